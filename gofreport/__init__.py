@@ -1,0 +1,1 @@
+"""Goodness-of-fit reports for network models."""

@@ -1,0 +1,71 @@
+"""The decorator for compiled kernels, and the random numbers that they draw."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import NDArray
+
+RandomState = NDArray[np.uint64]
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile on first use, cache on disk, and run without the GIL. Options go to numba."""
+    if function is None:
+        return partial(kernel, **options)
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        _CompileNotice.remedy = "No cache folder is writable: set NUMBA_CACHE_DIR to keep them."
+    return compiled
+
+
+class _CompileNotice(event.Listener):
+    remedy = "They are cached, so later runs start at once."
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        ours = started.data["dispatcher"].py_func.__module__.startswith("gofreport.")
+        if ours and not self.said:
+            self.said = True
+            logging.getLogger("gofreport").warning(
+                "Compiling kernels for this machine, which takes up to a minute. %s", self.remedy
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+def random_state(rng: np.random.Generator) -> RandomState:
+    """Seed a kernel's stream. Handing numba the generator itself costs more than a small draw."""
+    return rng.bit_generator.random_raw(1)
+
+
+@kernel
+def random_bits(state: RandomState) -> np.uint64:
+    """The next 64 bits of SplitMix64 (Steele, Lea and Flood 2014)."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = state[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@kernel
+def uniform(state: RandomState) -> float:
+    """Uniform on [0, 1)."""
+    return np.int64(random_bits(state) >> np.uint64(11)) * 2.0**-53
+
+
+@kernel
+def below(state: RandomState, bound: int) -> int:
+    """A uniform integer from 0 to `bound` − 1."""
+    return int(uniform(state) * bound)

@@ -1,0 +1,1 @@
+"""The model protocol, the built-in families, and supplied and foreign fits."""

@@ -1,0 +1,407 @@
+"""The one form that a network takes: immutable, with its nodes sorted by name."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from gofreport.arrays import Bools, Floats, Ints, Pairs, cached
+from gofreport.compiled import kernel
+from gofreport.errors import InputError
+from gofreport.pairs import PairSet, among, key_pairs, pair_keys
+
+if TYPE_CHECKING:
+    import networkx
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a network was read. It is printed in reports, so it names no node and no folder."""
+
+    source: str | None = None  # the bare file name
+    format: str = "Python object"
+    node_order: str | None = None  # what states the order of the nodes, as "the node table"
+    loops_dropped: int = 0
+    repeats_merged: int = 0
+    weights_ignored: int = 0  # edges whose weight was neither 1 nor absent
+    assumptions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class NodeSet:
+    """What a network shares with its replicates. Node i is `names[i]`.
+
+    A bipartite network's `rows` row nodes come first, and its two sides may share names.
+    Attribute values are text, and empty where absent.
+    """
+
+    names: tuple[str, ...]
+    directed: bool
+    rows: int | None
+    attributes: Mapping[str, tuple[str, ...]]
+    stated_order: Ints | None  # the node that the source put first, second, and so on
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """A simple graph in which some pairs may be missing: neither edge nor non-edge.
+
+    `indptr` (int64) and `indices` (int32, ascending in each row) are the CSR adjacency: symmetric
+    when undirected or bipartite, out-neighbours when directed. Node numbers follow `names`.
+    Matrices that pass to and from users follow `nodes` instead.
+    """
+
+    node_set: NodeSet
+    indptr: Ints
+    indices: Ints
+    missing: PairSet = field(default_factory=PairSet)
+    reading: Reading = Reading()
+
+    @classmethod
+    def build(
+        cls,
+        names: Sequence[str],
+        tails: Sequence[int] | Ints,
+        heads: Sequence[int] | Ints,
+        *,
+        directed: bool = False,
+        is_row: Sequence[bool] | Bools | None = None,
+        attributes: Mapping[str, Sequence[str]] | None = None,
+        missing: tuple[Sequence[int] | Ints, Sequence[int] | Ints] = ((), ()),
+        reading: Reading | None = None,
+    ) -> "Network":
+        """Sort the nodes, drop loops and merge repeats. All positions refer to `names` as given.
+
+        `is_row` makes the network bipartite. A pair that is both an edge and missing is an edge.
+        The given order is kept as the stated one if `reading.node_order` says what stated it.
+        """
+        reading = reading or Reading(node_order="the names as given")
+        directed = directed and is_row is None
+        sides = [False] * len(names) if is_row is None else [not row for row in is_row]
+        labels = list(zip(sides, names, strict=True))
+        if len(set(labels)) < len(labels):
+            (_, name), _ = Counter(labels).most_common(1)[0]
+            raise InputError(f"Two nodes are named {name!r}. Give each node a name of its own.")
+        order = sorted(range(len(labels)), key=labels.__getitem__)
+        number = np.argsort(np.array(order, np.int64)).astype(np.int32)
+        node_set = NodeSet(
+            tuple(names[i] for i in order),
+            directed,
+            None if is_row is None else sides.count(False),
+            {
+                key: tuple(values[i] for i in order)
+                for key, values in sorted((attributes or {}).items())
+            },
+            number if reading.node_order else None,
+        )
+        ends = number[np.asarray(tails, np.int64)], number[np.asarray(heads, np.int64)]
+        loops = ends[0] == ends[1]
+        first, second = ends if directed else (np.minimum(*ends), np.maximum(*ends))
+        edges = key_pairs(np.unique(pair_keys(first, second)[~loops]))
+        network = cls(node_set, *_adjacency(len(names), *edges, not directed))
+        for tail, head in np.transpose(edges)[~network.is_pair(*edges)][:1]:
+            raise InputError(
+                f"The edge between {network.names[tail]!r} and {network.names[head]!r} joins two "
+                "nodes of one side, so the network is not bipartite. Read it as undirected."
+            )
+        unseen = number[np.asarray(missing[0], np.int64)], number[np.asarray(missing[1], np.int64)]
+        open_pairs = network.is_pair(*unseen) & ~network.has_edges(*unseen)
+        return replace(
+            network,
+            missing=PairSet.of(unseen[0][open_pairs], unseen[1][open_pairs], directed),
+            reading=replace(
+                reading,
+                loops_dropped=reading.loops_dropped + int(loops.sum()),
+                repeats_merged=reading.repeats_merged + int((~loops).sum()) - len(edges[0]),
+            ),
+        )
+
+    def with_edges(self, tails: Ints, heads: Ints) -> "Network":
+        """The same nodes with other edges, which are distinct pairs. Missing pairs stay blank."""
+        if self.missing:
+            seen = ~self.missing.contains(tails, heads)
+            tails, heads = tails[seen], heads[seen]
+        adjacency = _adjacency(
+            self.size, np.asarray(tails, np.int32), np.asarray(heads, np.int32), not self.directed
+        )
+        return Network(self.node_set, *adjacency, self.missing, self.reading)
+
+    def hide(self, pairs: PairSet) -> "Network":
+        """The network with these pairs missing too. Nothing of their outcomes is left in it."""
+        return replace(self, missing=self.missing.union(pairs)).with_edges(*self.edges)
+
+    def __repr__(self) -> str:
+        return f"<Network: {self.kind}, {self.size} nodes, {self.edge_count} edges>"
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        # Leaves the cached arrays behind when a network goes to a worker.
+        return Network, (self.node_set, self.indptr, self.indices, self.missing, self.reading)
+
+    def derived(self, compute: Callable[["Network"], T]) -> T:
+        """`compute(self)`, worked out once, for statistics that share a step."""
+        known = self.__dict__.setdefault("_derived", {})
+        if compute not in known:
+            known[compute] = compute(self)
+        return known[compute]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.node_set.names
+
+    @property
+    def size(self) -> int:
+        return len(self.node_set.names)
+
+    @property
+    def directed(self) -> bool:
+        return self.node_set.directed
+
+    @property
+    def rows(self) -> int | None:
+        return self.node_set.rows
+
+    @property
+    def bipartite(self) -> bool:
+        return self.node_set.rows is not None
+
+    @property
+    def kind(self) -> str:
+        return "bipartite" if self.bipartite else "directed" if self.directed else "undirected"
+
+    @property
+    def attributes(self) -> Mapping[str, tuple[str, ...]]:
+        return self.node_set.attributes
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.indices) // (1 if self.directed else 2)
+
+    @cached
+    def pair_count(self) -> int:
+        """Observed pairs: ordered when directed, and between the sides when bipartite."""
+        return round(self.observed_sums(np.ones(self.size)).sum()) // (1 if self.directed else 2)
+
+    @property
+    def missing_count(self) -> int:
+        return replace(self, missing=PairSet()).pair_count - self.pair_count
+
+    @cached
+    def out_degrees(self) -> Ints:
+        """The degrees, unless directed."""
+        return self.indptr[1:] - self.indptr[:-1]
+
+    @cached
+    def in_degrees(self) -> Ints:
+        return np.bincount(self.indices, minlength=self.size) if self.directed else self.out_degrees
+
+    @cached
+    def arcs(self) -> Pairs:
+        """Every entry of the adjacency matrix, so an undirected edge twice."""
+        return np.repeat(np.arange(self.size, dtype=np.int32), self.out_degrees), self.indices
+
+    @cached
+    def edges(self) -> Pairs:
+        """Each edge once, sorted, and with tail < head unless directed."""
+        tails, heads = self.arcs
+        return (tails, heads) if self.directed else (tails[tails < heads], heads[tails < heads])
+
+    @cached
+    def incoming(self) -> tuple[Ints, Ints]:
+        """The CSR arrays of in-neighbours."""
+        if not self.directed:
+            return self.indptr, self.indices
+        return _transpose(self.indptr, self.indices)
+
+    @cached
+    def undirected(self) -> tuple[Ints, Ints]:
+        """The CSR arrays with direction ignored."""
+        if not self.directed:
+            return self.indptr, self.indices
+        return _merge_rows(self.indptr, self.indices, *self.incoming)
+
+    def adjacency(self) -> sparse.csr_array:
+        values = np.ones(len(self.indices))
+        return sparse.csr_array((values, self.indices, self.indptr), shape=(self.size, self.size))
+
+    def has_edges(self, tails: Ints, heads: Ints) -> Bools:
+        return among(pair_keys(tails, heads), pair_keys(*self.arcs))
+
+    def is_pair(self, tails: Ints, heads: Ints) -> Bools:
+        """Whether an edge could join these nodes."""
+        return tails != heads if self.rows is None else (tails < self.rows) != (heads < self.rows)
+
+    def is_observed(self, tails: Ints, heads: Ints) -> Bools:
+        return self.is_pair(tails, heads) & ~self.missing.contains(tails, heads)
+
+    def observed_mask(self) -> Bools:
+        """`is_observed` as an n × n array."""
+        numbers = np.arange(self.size)
+        mask = self.is_pair(numbers[:, None], numbers)
+        mask[self.missing.listed] = False
+        if self.missing.rule:
+            mask &= ~self.missing.rule.contains(numbers[:, None], numbers)
+        return mask
+
+    def pairs(self) -> Pairs:
+        """Every observed pair once, ordered as `edges` is. This takes n² memory."""
+        mask = self.observed_mask()
+        tails, heads = np.nonzero(mask if self.directed else np.triu(mask))
+        return tails.astype(np.int32), heads.astype(np.int32)
+
+    def observed_sums(self, values: Floats, incoming: bool = False) -> Floats:
+        """`observed_mask() @ values`, or its transpose's product, without the n × n array."""
+        senders, links, receivers, excluded = self._mask_factors
+        if incoming:
+            return receivers @ (links.T @ (senders.T @ values)) - excluded.T @ values
+        return senders @ (links @ (receivers.T @ values)) - excluded @ values
+
+    def observed_counts(self, tail_class: Ints, head_class: Ints) -> Floats:
+        """Observed ordered pairs from each class of nodes to each; undirected pairs count twice."""
+        senders, links, receivers, excluded = self._mask_factors
+        tails, heads = _one_hot(tail_class), _one_hot(head_class)
+        counts = (tails.T @ senders).toarray() @ links @ (receivers.T @ heads).toarray()
+        return counts - (tails.T @ excluded @ heads).toarray()
+
+    def edge_counts(self, tail_class: Ints, head_class: Ints) -> Floats:
+        """Edges from each class of nodes to each, counted as `observed_counts` counts pairs."""
+        shape = int(tail_class.max(initial=-1)) + 1, int(head_class.max(initial=-1)) + 1
+        cells = tail_class[self.arcs[0]].astype(np.int64) * shape[1] + head_class[self.arcs[1]]
+        return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
+
+    @cached
+    def _mask_factors(self) -> tuple[sparse.csr_array, Floats, sparse.csr_array, sparse.csr_array]:
+        """The observed mask as senders @ links @ receivers.T − excluded."""
+        numbers = np.arange(self.size)
+        if self.rows is None:
+            tail_group = head_group = np.zeros(self.size, np.int64)
+            links = np.ones((1, 1))
+        else:
+            tail_group = head_group = (numbers >= self.rows).astype(np.int64)
+            links = 1 - np.eye(2)
+        if rule := self.missing.rule:
+            tail_group = tail_group * rule.table.shape[0] + rule.tail_group
+            head_group = head_group * rule.table.shape[1] + rule.head_group
+            links = np.kron(links, ~rule.table)
+        loops = numbers[links[tail_group, head_group] > 0]
+        tails, heads = (np.concatenate([loops, ends]) for ends in self.missing.listed)
+        excluded = sparse.csr_array((np.ones(len(tails)), (tails, heads)), (self.size, self.size))
+        return (
+            _one_hot(tail_group, links.shape[0]),
+            links,
+            _one_hot(head_group, links.shape[1]),
+            excluded,
+        )
+
+    @cached
+    def fingerprint(self) -> str:
+        """SHA-256 of the kind, the names, the edges and the missing pairs."""
+        header = [self.kind, self.rows, self.names, self.edge_count]
+        digest = hashlib.sha256(json.dumps(header).encode())
+        for keys in (pair_keys(*self.edges), self.missing.keys):
+            digest.update(keys.astype("<i8").tobytes())
+        return digest.hexdigest()
+
+    @property
+    def order(self) -> Ints:
+        """The node numbers in the stated order, or by name where none was stated."""
+        stated = self.node_set.stated_order
+        return np.arange(self.size) if stated is None else stated
+
+    @property
+    def nodes(self) -> list[str]:
+        """The names in the order of `to_numpy()` and of unlabelled matrices."""
+        return [self.names[i] for i in self.order]
+
+    def to_numpy(self) -> Floats:
+        """The adjacency matrix with NaN for missing pairs; rows by columns when bipartite."""
+        numbers, matrix = np.arange(self.size), self.adjacency().toarray()
+        matrix[self.is_pair(numbers[:, None], numbers) & ~self.observed_mask()] = np.nan
+        if self.rows is None:
+            return matrix[np.ix_(self.order, self.order)]
+        is_row = self.order < self.rows
+        return matrix[np.ix_(self.order[is_row], self.order[~is_row])]
+
+    def to_networkx(self) -> "networkx.Graph":
+        """The observed edges. Where the sides share a name, nodes are (side, name) tuples."""
+        import networkx
+
+        sides = [int(self.rows is not None and i >= self.rows) for i in range(self.size)]
+        distinct = len(set(self.names)) == self.size
+        keys = self.names if distinct else tuple(zip(sides, self.names, strict=True))
+        graph = networkx.DiGraph() if self.directed else networkx.Graph()
+        for i in self.order:
+            data: dict[str, Any] = {key: values[i] for key, values in self.attributes.items()}
+            graph.add_nodes_from(
+                [(keys[i], data | {"bipartite": sides[i]} if self.bipartite else data)]
+            )
+        graph.add_edges_from((keys[i], keys[j]) for i, j in zip(*self.edges, strict=True))
+        return graph
+
+
+def _one_hot(classes: Ints, count: int | None = None) -> sparse.csr_array:
+    size = len(classes)
+    shape = size, int(classes.max(initial=-1)) + 1 if count is None else count
+    return sparse.csr_array((np.ones(size), classes, np.arange(size + 1)), shape)
+
+
+@kernel
+def _adjacency(size: int, tails: Ints, heads: Ints, symmetric: bool) -> tuple[Ints, Ints]:
+    """Two counting sorts: by head, and then by tail, which leaves each row in order."""
+    indptr = np.zeros(size + 1, np.int64)
+    for edge in range(len(tails)):
+        indptr[heads[edge] + 1] += 1
+        if symmetric:
+            indptr[tails[edge] + 1] += 1
+    for node in range(size):
+        indptr[node + 1] += indptr[node]
+    indices, free = np.empty(indptr[size], np.int32), indptr.copy()
+    for edge in range(len(tails)):
+        tail, head = tails[edge], heads[edge]
+        indices[free[head]] = tail
+        free[head] += 1
+        if symmetric:
+            indices[free[tail]] = head
+            free[tail] += 1
+    return _transpose(indptr, indices)
+
+
+@kernel
+def _transpose(indptr: Ints, indices: Ints) -> tuple[Ints, Ints]:
+    size = len(indptr) - 1
+    starts = np.zeros(size + 1, np.int64)
+    for column in indices:
+        starts[column + 1] += 1
+    for node in range(size):
+        starts[node + 1] += starts[node]
+    rows, free = np.empty(len(indices), np.int32), starts.copy()
+    for row in range(size):
+        for entry in range(indptr[row], indptr[row + 1]):
+            column = indices[entry]
+            rows[free[column]] = row
+            free[column] += 1
+    return starts, rows
+
+
+@kernel
+def _merge_rows(indptr: Ints, indices: Ints, other_indptr: Ints, other: Ints) -> tuple[Ints, Ints]:
+    size = len(indptr) - 1
+    starts, merged = np.zeros(size + 1, np.int64), np.empty(2 * len(indices), np.int32)
+    count = 0
+    for row in range(size):
+        left, right = indptr[row], other_indptr[row]
+        while left < indptr[row + 1] or right < other_indptr[row + 1]:
+            first = indices[left] if left < indptr[row + 1] else size
+            second = other[right] if right < other_indptr[row + 1] else size
+            merged[count] = min(first, second)
+            count += 1
+            left += first <= second
+            right += second <= first
+        starts[row + 1] = count
+    return starts, merged[:count]

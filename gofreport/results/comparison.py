@@ -1,0 +1,48 @@
+"""Results of comparing models."""
+
+from gofreport.results.common import Number, Record, Table
+
+
+class Criteria(Record, frozen=True, kw_only=True):
+    log_likelihood: Number
+    parameters: Number
+    aic: Number
+    bic: Number
+    note: str | None = None  # how the parameters were counted
+    incomparable: str | None = None  # why these may not be ranked
+
+
+class Standing(Record, frozen=True, kw_only=True):
+    """One model's row. A value that may not be ranked is None, and has its reason."""
+
+    name: str
+    log_loss: Number  # held out
+    difference: Number  # from the lowest held-out log loss
+    standard_error: Number  # of that paired difference
+    log_loss_reason: str | None
+    aic: Number
+    bic: Number
+    criteria_reason: str | None
+
+
+class SizePath(Record, frozen=True, kw_only=True):
+    """Loss against size for a range such as `sbm:k=1..8`."""
+
+    label: str
+    parameter: str
+    sizes: list[int]
+    models: list[str]
+    training: list[Number]
+    held_out: list[Number]
+    standard_error: list[Number]
+
+
+class Comparison(Record, frozen=True, kw_only=True):
+    best: str | None  # the simplest within one standard error of the lowest held-out log loss
+    not_rejected: list[str]
+    lowest_log_loss: str | None
+    best_aic: str | None
+    best_bic: str | None
+    standings: list[Standing]
+    paths: list[SizePath] = []
+    tables: list[Table] = []  # the further methods, on request

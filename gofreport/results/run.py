@@ -1,0 +1,116 @@
+"""The results of a whole run: the network, each model, and what is needed to repeat it."""
+
+from gofreport.results.common import Number, Record, Table
+from gofreport.results.comparison import Comparison, Criteria
+from gofreport.results.prediction import Prediction
+from gofreport.results.structure import (
+    Diagnosis,
+    Reference,
+    SpectralFit,
+    StatisticResult,
+    Verdict,
+)
+
+FORMAT = 1
+
+
+class NetworkSummary(Record, frozen=True, kw_only=True):
+    nodes: int
+    edges: int
+    directed: bool
+    bipartite: bool
+    missing_dyads: int
+    loops_dropped: int
+    repeats_merged: int
+    weights_ignored: int
+    parts: list[int] | None  # row and column nodes
+    pairs: int  # observed
+    density: Number
+    isolates: int
+    attributes: list[str]
+    fingerprint: str
+    attribute_fingerprints: dict[str, str]
+    source: str | None  # the bare file name
+    file_format: str
+    node_order: str | None
+    assumptions: list[str]
+
+
+class ModelResult(Record, frozen=True, kw_only=True):
+    name: str
+    description: str
+    spec: str | None  # with bare file names; None for a Python object
+    built_in: bool  # the spec alone rebuilds it
+    fingerprint: str | None = None  # of a supplied file or matrix
+    verdict: Verdict
+    p_value: Number = None
+    reference: Reference | None = None
+    reference_reason: str | None = None  # whole sentences: how replicates were drawn, and why
+    replicates: int = 0
+    effective_replicates: int = 0
+    diagnoses: list[Diagnosis] = []  # the gravest first
+    statistics: dict[str, StatisticResult] = {}
+    spectral_fit: SpectralFit | None = None
+    prediction: Prediction | None = None
+    criteria: Criteria | None = None
+    coefficients: dict[str, Number] = {}
+    notes: list[str] = []
+    not_checked: dict[str, str] = {}  # what was left out, and why
+    citations: list[str] = []
+    named: list[Table] = []  # worst-fitted nodes and most surprising pairs, on request
+    drawing: str | None = None  # a PNG in base 64, on request
+
+
+class Settings(Record, frozen=True, kw_only=True):
+    """The arguments of `check` on which the numbers depend."""
+
+    replicates: int = 999
+    seed: int = 0
+    alpha: float = 0.05
+    statistics: list[str] | None = None
+    reference: str = "auto"
+    cv: str = "latin"
+    folds: int = 5
+    repeats: int = 1
+    exact_spectrum: bool = False
+    spectral_fit: bool = True
+    slow_refit: bool = False
+    sampling_rate: float | None = None
+    compare: list[str] = []
+    drawing: bool = False
+    name_nodes: bool = False
+    embed_data: bool = False
+
+
+class EmbeddedNetwork(Record, frozen=True, kw_only=True):
+    """The data itself, on request. Pairs are positions in `names`."""
+
+    names: list[str]
+    edges: list[tuple[int, int]]
+    missing: list[tuple[int, int]]
+    attributes: dict[str, list[str]]
+    stated_order: list[int] | None
+
+
+class Audit(Record, frozen=True, kw_only=True):
+    versions: dict[str, str]  # of gofreport, Python and the numerical libraries
+    settings: Settings
+    reading: dict[str, str | float | bool] = {}  # the reading options, with bare file names
+    command: str | None = None  # the shell command that repeats the run, where there is one
+    created: str | None = None  # ISO 8601, from SOURCE_DATE_EPOCH; no clock is read
+
+
+class Presentation(Record, frozen=True, kw_only=True):
+    title: str | None = None
+    authors: list[str] = []
+    paper: str = "A4"  # or "Letter"
+
+
+class Results(Record, frozen=True, kw_only=True):
+    format: int
+    network: NetworkSummary
+    models: list[ModelResult]
+    comparison: Comparison | None
+    audit: Audit
+    presentation: Presentation = Presentation()
+    data: EmbeddedNetwork | None = None

@@ -1,0 +1,94 @@
+"""Results of comparing the observed network's statistics with its replicates'."""
+
+from typing import Literal, TypeAlias
+
+from gofreport.results.common import Number, Record
+
+Role: TypeAlias = Literal["fitted", "related", "free"]
+Verdict: TypeAlias = Literal["rejected", "not rejected", "inconclusive"]
+Reference: TypeAlias = Literal["conditional", "refit", "adjusted", "fitted"]
+
+# number: one value; distribution: counts at integer x; tail: for log axes; curve: a line over
+# numeric x; categories: labelled values.
+Shape: TypeAlias = Literal["number", "distribution", "tail", "curve", "categories"]
+
+# Statistics of one topic tell one story, and make one finding.
+Topic: TypeAlias = Literal[
+    "density",
+    "degrees",
+    "reciprocity",
+    "closure",
+    "distances",
+    "connectivity",
+    "cores",
+    "assortativity",
+    "mixing",
+    "spectrum",
+    "communities",
+    "triads",
+    "custom",
+]
+
+
+class Histogram(Record, frozen=True, kw_only=True):
+    edges: list[float]
+    counts: list[float]
+
+
+class StatisticResult(Record, frozen=True, kw_only=True):
+    """One curve. `lower` and `upper` bound the joint envelope; all lists have one length."""
+
+    role: Role
+    x: list[int | float | str]
+    observed: list[Number]
+    mean: list[Number]
+    lower: list[Number]
+    upper: list[Number]
+    p_value: Number  # adjusted for the other statistics; None where it is not tested
+    pointwise_lower: list[Number]  # the central 95% at each point
+    pointwise_upper: list[Number]
+    deviation: list[Number]  # the replicates' standard deviation
+    gross: bool  # beyond every replicate by more than their whole range
+    varies: bool  # false where every network gave the same curve
+    title: str
+    meaning: str
+    topic: Topic
+    shape: Shape
+    x_label: str
+    y_label: str
+    counts: bool
+    histogram: Histogram | None = None  # of the replicates, for a single number
+    approximation: str | None = None
+    remark: str | None = None
+
+
+class SpectralFit(Record, frozen=True, kw_only=True):
+    """1 is a perfect match, and 0 no better than Erdős–Rényi. Bounds are 5th and 95th centiles."""
+
+    value: Number
+    lower: Number
+    upper: Number
+    draws: int
+    distance: Number  # from the observed spectrum to the replicates' mean spectrum
+    share_closer: Number  # of replicates, those that lie closer to that mean than the observed
+    approximation: str | None = None
+
+
+class Diagnosis(Record, frozen=True, kw_only=True):
+    """Something to know before the verdict. `message` is whole sentences, with the cure."""
+
+    kind: Literal[
+        "failed",  # the model could not be fitted or simulated
+        "not simulated",  # it gives forecasts only
+        "degenerate",
+        "not converged",
+        "drift",
+        "too few replicates",
+        "dependent replicates",
+        "fitted to degrees",  # a mild misfit that the fitting itself could explain
+        "weak evidence",  # the reference does not allow for the fit
+        "nothing varies",
+        "reciprocity",
+        "not reproducible",
+    ]
+    message: str

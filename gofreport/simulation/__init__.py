@@ -1,0 +1,1 @@
+"""Reference distributions, random streams, workers, envelopes and chain diagnostics."""

@@ -1,0 +1,1 @@
+"""Templates for the HTML and PDF reports."""

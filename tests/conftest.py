@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def networks():
+    """The folder of published networks, whose licences keep them out of the project."""
+    default = Path(__file__).resolve().parents[2] / "shared" / "networks"
+    folder = Path(os.environ.get("GOFREPORT_NETWORKS", default))
+    if not folder.is_dir():
+        pytest.skip("the published networks are absent: set GOFREPORT_NETWORKS to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def require():
+    """Skip without an outside tool, or fail where all of them were promised."""
+
+    def check(found, what):
+        if not found:
+            stop = pytest.fail if os.environ.get("GOFREPORT_REQUIRE_TOOLS") else pytest.skip
+            stop(f"{what} is not installed")
+        return found
+
+    return check
