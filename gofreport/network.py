@@ -105,7 +105,8 @@ class Network:
         loops = ends[0] == ends[1]
         first, second = ends if directed else (np.minimum(*ends), np.maximum(*ends))
         edges = key_pairs(np.unique(pair_keys(first, second)[~loops]))
-        network = cls(node_set, *_adjacency(len(names), *edges, not directed))
+        indptr, indices = _adjacency(len(names), *edges, not directed)
+        network = cls(node_set, indptr, indices)
         for tail, head in np.transpose(edges)[~network.is_pair(*edges)][:1]:
             raise InputError(
                 f"The edge between {network.names[tail]!r} and {network.names[head]!r} joins two "
@@ -281,7 +282,7 @@ class Network:
         numbers = np.arange(self.size)
         if self.rows is None:
             tail_group = head_group = np.zeros(self.size, np.int64)
-            links = np.ones((1, 1))
+            links: Floats = np.ones((1, 1))
         else:
             tail_group = head_group = (numbers >= self.rows).astype(np.int64)
             links = 1 - np.eye(2)

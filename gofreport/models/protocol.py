@@ -101,7 +101,7 @@ class Fit:
     @classmethod
     def independent(cls, description: str, network: Network, odds: EdgeOdds, **more: Any) -> "Fit":
         """A fit whose pairs are independent, which therefore samples and predicts."""
-        abilities = {
+        abilities: dict[str, Any] = {
             "sample": IndependentSampler(network, odds),
             "probabilities": odds.probabilities,
             "compiled": True,
