@@ -1,0 +1,10 @@
+"""Statistics of networks.
+
+To add one, write a module here with a function `statistics(setting)` that yields its definition.
+"""
+
+from gofreport.statistics.catalogue import select
+from gofreport.statistics.definition import Statistic
+from gofreport.statistics.spectra import SpectralSignature, spectral_signature
+
+__all__ = ["SpectralSignature", "Statistic", "select", "spectral_signature"]

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,26 @@ from gofreport.network import Network
 from gofreport.odds import EdgeOdds
 from gofreport.results import Shape, Topic
 
+EVERY_KIND = ("undirected", "directed", "bipartite")
+LARGE = 10_000  # nodes; above this, counts may be pooled or estimated
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the `statistics` function of each module in this package is given."""
+
+    network: Network  # the observed one
+    seed: int  # for the sources and probes of approximations
+    exact_spectrum: bool = False
+
+    @classmethod
+    def drawn(cls, network: Network, rng: np.random.Generator, exact_spectrum: bool) -> "Setting":
+        return cls(network, int(rng.integers(2**63)), exact_spectrum)
+
+    def sources(self, count: int) -> Ints:
+        """A fixed sample of nodes."""
+        return np.random.default_rng(self.seed).choice(self.network.size, count, replace=False)
+
 
 @dataclass(frozen=True)
 class Statistic:
@@ -17,6 +39,8 @@ class Statistic:
 
     `compute` gives a one-dimensional array, with NaN where undefined. Its length may differ
     between networks: `stack` pads with zeros, ahead of the last `pinned` entries.
+    Make it a module-level function or a `partial` of one: a lambda is sent to workers together
+    with the kernels that it names, which then compile again.
     """
 
     name: str
@@ -34,6 +58,10 @@ class Statistic:
     compiled: bool = True  # false for a user's function, which may hold the GIL
     approximation: str | None = None  # a sentence, where the curve is not exact
     remark: Callable[[Network], str | None] | None = None  # on the observed one, for the caption
+    kinds: tuple[str, ...] = EVERY_KIND
+    default: bool = True
+    family: str | None = None  # a second name, which asks for all its members
+    refusal: str | None = None  # why it cannot be had for this network, with the cure
 
     def stack(self, curves: Sequence[Floats | Ints]) -> Floats:
         """The curves as the rows of one array."""
@@ -46,3 +74,24 @@ class Statistic:
             row[:free] = curve[:free]
             row[length - self.pinned :] = curve[free:]
         return stacked
+
+
+def number(
+    name: str,
+    title: str,
+    meaning: str,
+    topic: Topic,
+    compute: Callable[[Network, EdgeOdds | None], Floats | Ints],
+    **options: Any,
+) -> Statistic:
+    """A statistic whose curve is a single value."""
+    return Statistic(name, title, meaning, topic, "number", title, "Replicates", compute, **options)
+
+
+def labelled(labels: Sequence[float | str]) -> Callable[[int], Sequence[float | str]]:
+    """The axis of a curve whose x values are known beforehand."""
+    return partial(_first, labels)
+
+
+def _first(labels: Sequence[float | str], count: int) -> Sequence[float | str]:
+    return list(labels[:count])

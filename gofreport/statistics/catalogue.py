@@ -1,0 +1,100 @@
+"""From the names and functions that a user asks for, to prepared statistics."""
+
+import difflib
+import importlib
+import pkgutil
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias, get_args
+
+import numpy as np
+
+from gofreport.errors import InputError
+from gofreport.network import Network
+from gofreport.results import Topic
+from gofreport.statistics.custom import from_function
+from gofreport.statistics.definition import Setting, Statistic
+
+Request: TypeAlias = str | Statistic | Callable[[Any], Any]
+
+
+def select(
+    network: Network,
+    requested: Iterable[Request] | Request | None,
+    rng: np.random.Generator,
+    *,
+    exact_spectrum: bool = False,
+) -> list[Statistic]:
+    """The statistics asked for, each once. None or "default" means all the defaults that suit.
+
+    `rng` fixes the sources and probes of approximations, whichever statistics are chosen.
+    """
+    setting = Setting.drawn(network, rng, exact_spectrum)
+    offered = [statistic for offer in _offers() for statistic in offer(setting)]
+    offered.sort(key=lambda statistic: get_args(Topic).index(statistic.topic))
+    if requested is None:
+        requested = ["default"]
+    chosen: dict[str, Statistic] = {}
+    for request in _listed(requested):
+        if isinstance(request, str):
+            found = _named(request.strip(), offered, network)
+        elif isinstance(request, Statistic):
+            found = [request]
+        elif callable(request):
+            # A built-in name would give the function that statistic's role in the verdict.
+            taken = {*chosen, *(statistic.name for statistic in offered)}
+            found = [from_function(request, network, taken)]
+        else:
+            raise InputError(
+                f"A statistic is a name or a function of a networkx graph, not {request!r}."
+            )
+        for statistic in found:
+            if statistic.refusal:
+                raise InputError(statistic.refusal)
+            if chosen.setdefault(statistic.name, statistic) is not statistic:
+                raise InputError(f"Two statistics are named {statistic.name!r}. Rename one.")
+    if not chosen:
+        raise InputError("No statistic was asked for. Name at least one, or use 'default'.")
+    return list(chosen.values())
+
+
+@cache
+def _offers() -> list[Callable[[Setting], Iterable[Statistic]]]:
+    found = pkgutil.iter_modules([str(Path(__file__).parent)])
+    modules = [importlib.import_module(f"{__package__}.{module.name}") for module in found]
+    return [module.statistics for module in modules if hasattr(module, "statistics")]
+
+
+def _listed(requested: Iterable[Request] | Request) -> Iterable[Request]:
+    if isinstance(requested, str) or not isinstance(requested, Iterable):
+        return [requested]
+    return requested
+
+
+def _named(name: str, offered: list[Statistic], network: Network) -> list[Statistic]:
+    suitable = [statistic for statistic in offered if network.kind in statistic.kinds]
+    folded = name.casefold()
+    if folded == "default":
+        return [statistic for statistic in suitable if statistic.default]
+    # Attributes may differ in letter case alone, so an exact match comes first.
+    found = [statistic for statistic in suitable if name in (statistic.name, statistic.family)] or [
+        statistic
+        for statistic in suitable
+        if folded in (statistic.name.casefold(), statistic.family)
+    ]
+    if found:
+        return found
+    names = [statistic.name for statistic in suitable if not statistic.refusal]
+    choices = f"Choose from: {', '.join(names)}."
+    if any(statistic.name == folded for statistic in offered):
+        raise InputError(f"{name!r} is not defined for {network.kind} networks. {choices}")
+    if folded.partition(":")[0] == "mixing":
+        raise InputError(
+            f"{name!r} names no node attribute. Write mixing:ATTRIBUTE; the network's attributes "
+            f"are: {', '.join(network.attributes) or 'none, so give a node table'}."
+        )
+    guesses = "".join(
+        f" Did you mean {near!r}?" for near in difflib.get_close_matches(folded, names, 1)
+    )
+    raise InputError(f"There is no statistic named {name!r}.{guesses} {choices}")

@@ -1,0 +1,68 @@
+"""A user's function of a networkx graph, as a statistic."""
+
+import itertools
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gofreport.arrays import Floats
+from gofreport.errors import InputError
+from gofreport.network import Network
+from gofreport.statistics.definition import Statistic, number
+
+
+def from_function(
+    function: Callable[[Any], Any], network: Network, taken: Collection[str]
+) -> Statistic:
+    """Try the function on the observed network, so that a fault shows before the long work."""
+    named = function.func if isinstance(function, partial) else function
+    base = getattr(named, "__name__", type(named).__name__).replace("<lambda>", "custom")
+    candidates = itertools.chain([base], (f"{base}_{copy}" for copy in itertools.count(2)))
+    name = next(candidate for candidate in candidates if candidate not in taken)
+    single = _evaluate(function, name, network).ndim == 0
+    compute = partial(_curve, function, name, single)
+    meaning = "A statistic computed by the user's own function."
+    options: dict[str, Any] = {"counts": False, "compiled": False}
+    if single:
+        return number(name, name, meaning, "custom", compute, **options)
+    return Statistic(name, name, meaning, "custom", "curve", "Position", name, compute, **options)
+
+
+def _curve(
+    function: Callable[[Any], Any], name: str, single: bool, network: Network, _: object
+) -> Floats:
+    values = _evaluate(function, name, network)
+    if single and values.size != 1:
+        raise InputError(
+            f"The statistic {name!r} returned {values.size} values, but a single number for the "
+            "observed network. Return the same form for every network."
+        )
+    return np.atleast_1d(values)
+
+
+def _evaluate(function: Callable[[Any], Any], name: str, network: Network) -> Floats:
+    graph = network.to_networkx()  # a fresh one, which the function is free to change
+    try:
+        returned = function(graph)
+    except Exception as error:
+        raise InputError(
+            f"The statistic {name!r} raised {type(error).__name__}: {error}. It must accept any "
+            "networkx graph on these nodes, and may return NaN where it is undefined."
+        ) from error
+    try:
+        values = np.asarray(returned)
+    except (TypeError, ValueError):
+        values = np.asarray(None)
+    if values.dtype.kind not in "biuf" or values.ndim > 1:
+        raise InputError(
+            f"The statistic {name!r} returned a value of type {type(returned).__name__}. "
+            "Return a real number, or a flat list of them."
+        )
+    if np.isinf(values).any():
+        raise InputError(
+            f"The statistic {name!r} returned an infinite value. Return a finite number, or NaN "
+            "where it is undefined."
+        )
+    return values.astype(float)

@@ -1,0 +1,29 @@
+"""Counts of linked pairs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gofreport.arrays import Ints
+from gofreport.network import Network
+from gofreport.statistics.definition import Setting, Statistic, number
+
+
+def statistics(setting: Setting) -> Iterator[Statistic]:
+    yield number("edges", "Edges", "The number of edges.", "density", _edges)
+    yield number(
+        "mutual_dyads",
+        "Mutual pairs",
+        "The number of pairs of nodes that are linked in both directions.",
+        "reciprocity",
+        _mutual_dyads,
+        kinds=("directed",),
+    )
+
+
+def _edges(network: Network, _: object) -> Ints:
+    return np.array([network.edge_count])
+
+
+def _mutual_dyads(network: Network, _: object) -> Ints:
+    return np.array([network.edge_count - len(network.undirected[1]) // 2])

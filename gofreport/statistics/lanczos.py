@@ -1,0 +1,96 @@
+"""The extreme eigenvalues of a large symmetric matrix that is sparse plus low rank."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gofreport.arrays import Floats, Ints
+from gofreport.compiled import kernel
+from gofreport.statistics.eigenvalues import bisect
+
+STEPS = 40
+
+
+class Factors(NamedTuple):
+    """The matrix with entries `left[i] * table[classes[i], classes[j]] * right[j]`."""
+
+    left: Floats
+    right: Floats
+    classes: Ints
+    table: Floats  # float32, since a full matrix is read once a step
+
+    @classmethod
+    def zero(cls, size: int) -> "Factors":
+        zeros = np.zeros(size)
+        return cls(zeros, zeros, np.zeros(size, np.int64), np.zeros((1, 1), np.float32))
+
+
+@lru_cache(maxsize=4)
+def start_vector(seed: int, size: int) -> Floats:
+    vector = np.random.default_rng(seed).standard_normal(size)
+    return vector / np.linalg.norm(vector)
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def ritz_values(
+    tails: Ints,
+    heads: Ints,
+    values: Floats,
+    diagonal: Floats,
+    left: Floats,
+    right: Floats,
+    classes: Ints,
+    table: Floats,
+    transposed_too: bool,
+    start: Floats,
+) -> Floats:
+    """Lanczos estimates, in rising order, of which the first and last are the ones to trust.
+
+    The matrix is the sum of `values` at (tail, head) and at (head, tail), the diagonal, the
+    factors, and their transpose if `transposed_too`. Lost orthogonality only repeats eigenvalues,
+    so no basis is kept.
+    """
+    size, count = len(start), len(table)
+    vector, product = start.copy(), np.zeros(size)
+    alphas, squares = np.zeros(STEPS), np.zeros(STEPS + 1)
+    by_right, by_left = np.empty(count), np.empty(count)
+    forward, backward = np.empty(count), np.empty(count)
+    steps, beta = 0, 0.0
+    while steps < STEPS:
+        for group in range(count):
+            by_right[group] = by_left[group] = backward[group] = 0
+        for node in range(size):
+            group = np.uint64(classes[node])
+            by_right[group] += right[node] * vector[node]
+            by_left[group] += left[node] * vector[node]
+        for group in range(count):
+            summed, weight = 0.0, by_left[group]
+            for other in range(count):
+                summed += table[group, other] * by_right[other]
+            forward[group] = summed
+            for other in range(count if transposed_too else 0):
+                backward[other] += table[group, other] * weight
+        for node in range(size):
+            group = np.uint64(classes[node])
+            dense = left[node] * forward[group] + right[node] * backward[group]
+            product[node] = dense + diagonal[node] * vector[node] - beta * product[node]
+        for entry in range(len(tails)):
+            tail, head, value = np.uint32(tails[entry]), np.uint32(heads[entry]), values[entry]
+            product[tail] += value * vector[head]
+            product[head] += value * vector[tail]
+        alpha = square = 0.0
+        for node in range(size):
+            alpha += product[node] * vector[node]
+        for node in range(size):
+            product[node] -= alpha * vector[node]
+            square += product[node] * product[node]
+        alphas[steps], squares[steps + 1], beta = alpha, square, math.sqrt(square)
+        steps += 1
+        if beta < 1e-10:
+            break
+        inverse = 1 / beta
+        for node in range(size):
+            vector[node], product[node] = product[node] * inverse, vector[node]
+    return bisect(alphas[:steps], squares[:steps])

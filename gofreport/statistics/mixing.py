@@ -1,0 +1,99 @@
+"""Edges between the levels of a node attribute."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from gofreport.arrays import Ints
+from gofreport.compiled import kernel
+from gofreport.network import Network
+from gofreport.statistics.definition import Setting, Statistic, labelled
+
+MOST_LEVELS = 20
+MOST_DEFAULTS = 5
+LEAST_MEAN_NODES = 3  # a level, for a default
+_NAMING_ATTRIBUTES = {"id", "label", "name"}
+
+
+def statistics(setting: Setting) -> Iterator[Statistic]:
+    network, defaults = setting.network, 0
+    sizes = {name: Counter(filter(None, values)) for name, values in network.attributes.items()}
+    for attribute in sorted(sizes, key=lambda name: len(sizes[name])):
+        statistic = _define(network, attribute, sizes[attribute])
+        if statistic.default and defaults == MOST_DEFAULTS:
+            statistic = replace(statistic, default=False)
+        defaults += statistic.default
+        yield statistic
+
+
+def _define(network: Network, attribute: str, sizes: Counter[str]) -> Statistic:
+    # A level with one node may be that node's name, so it is never shown.
+    shared = sorted((level for level, size in sizes.items() if size > 1), key=_natural)
+    refusal = None
+    if len(sizes) > MOST_LEVELS or not shared:
+        shared = []
+        refusal = (
+            f"mixing:{attribute} needs an attribute with at most {MOST_LEVELS} values that nodes "
+            f"share, but this one has {len(sizes):,} among {sizes.total():,} nodes. "
+            "Group its values first."
+        )
+    numbers = {level: place for place, level in enumerate(shared)}
+    levels = np.array(
+        [numbers.get(value, len(shared)) for value in network.attributes[attribute]], np.int64
+    )
+    cells, labels = _cells(network, levels, [*shared, "(other)"])
+    return Statistic(
+        name=f"mixing:{attribute}",
+        title=f"Mixing by {attribute}",
+        meaning=f"The number of edges between each pair of values of {attribute}.",
+        topic="mixing",
+        shape="categories",
+        x_label=attribute,
+        y_label="Edges",
+        compute=partial(_mixing, levels, cells, len(labels)),
+        axis=labelled(labels),
+        default=len(shared) > 1 and len(labels) > 1 and _is_category(network, attribute, sizes),
+        refusal=refusal,
+    )
+
+
+def _natural(level: str) -> tuple[int, str]:
+    """Puts 9 before 10."""
+    return len(level) if level.isdigit() else 0, level
+
+
+def _is_category(network: Network, attribute: str, sizes: Counter[str]) -> bool:
+    """False where the levels could be names. Numbered groups may well match numbered nodes."""
+    words = {level for level in sizes if not level.isdigit()}
+    return (
+        attribute.casefold() not in _NAMING_ATTRIBUTES
+        and sizes.total() >= LEAST_MEAN_NODES * len(sizes)
+        and words.isdisjoint(network.names)
+    )
+
+
+def _cells(network: Network, levels: Ints, names: Sequence[str]) -> tuple[Ints, list[str]]:
+    """The place in the curve of each pair of levels, and each place's label."""
+    cells, labels = np.zeros((len(names), len(names)), np.int64), list[str]()
+    symmetric, link = network.kind == "undirected", "→" if network.directed else "–"
+    heads = np.unique(levels[network.rows :])
+    for tail in np.unique(levels[: network.rows]):
+        for head in heads[heads >= tail] if symmetric else heads:
+            cells[tail, head] = len(labels)
+            labels.append(f"{names[tail]} {link} {names[head]}")
+    return np.maximum(cells, cells.T) if symmetric else cells, labels
+
+
+def _mixing(levels: Ints, cells: Ints, length: int, network: Network, _: object) -> Ints:
+    return _count(*network.edges, levels, cells, length)
+
+
+@kernel
+def _count(tails: Ints, heads: Ints, levels: Ints, cells: Ints, length: int) -> Ints:
+    counts = np.zeros(length, np.int64)
+    for edge in range(len(tails)):
+        counts[cells[levels[tails[edge]], levels[heads[edge]]]] += 1
+    return counts

@@ -1,0 +1,187 @@
+"""The spectra of the Laplacian and the normalised Laplacian, with direction ignored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from gofreport.arrays import Floats, Ints
+from gofreport.compiled import kernel
+from gofreport.errors import InputError
+from gofreport.network import Network
+from gofreport.statistics.chebyshev import Probing
+from gofreport.statistics.components import components
+from gofreport.statistics.definition import LARGE, Setting, Statistic, labelled
+from gofreport.statistics.eigenvalues import RESOLUTION, bisect, tridiagonalise
+from gofreport.statistics.lanczos import Factors, ritz_values, start_vector
+from gofreport.statistics.lanes import aligned_zeros
+
+EXACT_NODES = 500
+MOST_EXACT_NODES = 5000
+SMALL_COMPONENT = 100  # solved exactly even in a large network
+
+
+def statistics(setting: Setting) -> Iterator[Statistic]:
+    size = setting.network.size
+    probing = Probing(setting.seed) if _is_estimated(setting) else None
+    ranks = np.arange(size) if size <= EXACT_NODES else _spread_ranks(size, 140, 30)
+    define = partial(
+        Statistic,
+        topic="spectrum",
+        shape="curve",
+        x_label="Rank, from the smallest",
+        axis=labelled((ranks + 1).tolist()),
+        counts=False,
+        approximation=probing.note if probing else None,
+    )
+    yield define(
+        name="laplacian_spectrum",
+        title="Laplacian spectrum",
+        meaning="The sorted eigenvalues of the graph Laplacian, each as a share of their sum.",
+        y_label="Share of the sum",
+        compute=partial(_curve, False, probing, ranks),
+    )
+    yield define(
+        name="normalised_spectrum",
+        title="Normalised spectrum",
+        meaning=(
+            "The sorted eigenvalues of the normalised Laplacian, in which small values mark "
+            "groups with few edges to the rest."
+        ),
+        y_label="Eigenvalue",
+        compute=partial(_curve, True, probing, ranks),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class SpectralSignature:
+    """Arrays between which the Euclidean distance is the spectral distance of two networks."""
+
+    probing: Probing | None
+    starts: Ints  # of the runs of ranks that share an entry
+
+    @property
+    def approximation(self) -> str | None:
+        return self.probing.note if self.probing else None
+
+    def compute(self, network: Network) -> Floats:
+        shares = _spectrum(network, False, self.probing)
+        lengths = np.diff(self.starts, append=len(shares))
+        return np.add.reduceat(shares, self.starts) / np.sqrt(lengths)
+
+
+def spectral_signature(
+    network: Network, rng: np.random.Generator, *, exact_spectrum: bool = False
+) -> SpectralSignature:
+    """Prepare the spectral distance (Shore and Lubin 2015) for this network and its replicates."""
+    setting, size = Setting.drawn(network, rng, exact_spectrum), network.size
+    if not _is_estimated(setting):
+        return SpectralSignature(None, np.arange(size))
+    if size <= LARGE:
+        # The probes' noise is largest in small networks, where more of them cost little.
+        return SpectralSignature(Probing(setting.seed, probes=64, moments=96), np.arange(size))
+    return SpectralSignature(Probing(setting.seed), _spread_ranks(size, 2000, 1000))
+
+
+def _is_estimated(setting: Setting) -> bool:
+    size = setting.network.size
+    if setting.exact_spectrum and size > MOST_EXACT_NODES:
+        raise InputError(
+            f"The exact spectrum is limited to {MOST_EXACT_NODES:,} nodes, and this network has "
+            f"{size:,}. Leave that option out to have the spectrum estimated."
+        )
+    return size > EXACT_NODES and not setting.exact_spectrum
+
+
+def _spread_ranks(size: int, even: int, at_each_end: int) -> Ints:
+    """Evenly spaced ranks, with more towards the ends, where eigenvalues lie further apart."""
+    near = np.geomspace(1, size, at_each_end)
+    ranks = np.concatenate([np.linspace(0, size - 1, even), near - 1, size - near])
+    return np.unique(ranks.round().astype(np.int64))
+
+
+def _curve(
+    normalised: bool, probing: Probing | None, ranks: Ints, network: Network, _: object
+) -> Floats:
+    return _spectrum(network, normalised, probing)[ranks]
+
+
+def _spectrum(network: Network, normalised: bool, probing: Probing | None) -> Floats:
+    """All eigenvalues in rising order. The Laplacian's are over their sum, unless that is 0."""
+    indptr, indices = network.undirected
+    order, bounds = network.derived(components)
+    limit = SMALL_COMPONENT if probing else EXACT_NODES
+    values = _solve_small(indptr, indices, order, bounds, limit, normalised)
+    if len(values) < network.size:
+        large = [order[bounds[i] : bounds[i + 1]] for i in np.flatnonzero(np.diff(bounds) > limit)]
+        if probing:
+            parts = [_estimate(indptr, indices, large, normalised, probing)]
+        else:
+            parts = [_solve_large(indptr, indices, nodes, normalised) for nodes in large]
+        values = np.concatenate([values, *parts])
+    values.sort()
+    return values if normalised else values / max(len(indices), 1)
+
+
+def _estimate(
+    indptr: Ints, indices: Ints, large: list[Ints], normalised: bool, probing: Probing
+) -> Floats:
+    size, degrees = len(indptr) - 1, np.diff(indptr)
+    included = np.zeros(size, bool)
+    included[np.concatenate(large)] = True
+    if normalised:
+        values = probing.normalised(indptr, indices, included)
+    else:
+        values = np.sort(probing.laplacian(indptr, indices, included))
+        tails = np.repeat(np.arange(size, dtype=np.int32), degrees)
+        once = np.flatnonzero((tails < indices) & included[tails])
+        entries = tails[once], indices[once], np.full(len(once), -1.0), 1.0 * degrees * included
+        start = start_vector(probing.seed, size)
+        values[-1] = ritz_values(*entries, *Factors.zero(size), False, start)[-1]
+        values = values.clip(0, values[-1])
+    values[: len(large)] = 0
+    return values
+
+
+def _solve_large(indptr: Ints, indices: Ints, nodes: Ints, normalised: bool) -> Floats:
+    size = len(indptr) - 1
+    adjacency = sparse.csr_array((np.ones(len(indices)), indices, indptr), shape=(size, size))
+    matrix = sparse.csgraph.laplacian(adjacency[nodes][:, nodes], normed=normalised).toarray()
+    return np.abs(np.round(np.linalg.eigvalsh(matrix) / RESOLUTION)) * RESOLUTION
+
+
+@kernel
+def _solve_small(
+    indptr: Ints, indices: Ints, order: Ints, bounds: Ints, limit: int, normalised: bool
+) -> Floats:
+    """The eigenvalues of every component with at most `limit` nodes."""
+    values, found = np.zeros(len(order)), 0
+    places, scales = np.empty(len(order), np.int64), np.ones(len(order))
+    for component in range(len(bounds) - 1):
+        nodes = order[bounds[component] : bounds[component + 1]]
+        size = len(nodes)
+        if size > limit:
+            continue
+        if size > 1:
+            height = (size + 7) & -8
+            matrix = aligned_zeros(height * height, np.float64)
+            for place in range(size):
+                node = nodes[place]
+                places[node] = (place & -8) * height + (place & 7)
+                if normalised:
+                    scales[node] = 1 / np.sqrt(indptr[node + 1] - indptr[node])
+            for place in range(size):
+                node = nodes[place]
+                start, end = indptr[node], indptr[node + 1]
+                matrix[places[node] + 8 * place] = 1 if normalised else end - start
+                for entry in range(start, end):
+                    other = indices[entry]
+                    matrix[places[other] + 8 * place] = -scales[node] * scales[other]
+            diagonal, squares = tridiagonalise(matrix, size, height)
+            solved = bisect(diagonal, squares)
+            for place in range(size):
+                values[found + place] = solved[place]
+        found += size
+    return values[:found]
