@@ -1,0 +1,133 @@
+"""From a fit to the reported scores and calibration."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gofreport.errors import FitError
+from gofreport.models.protocol import Fit
+from gofreport.network import Network
+from gofreport.pairs import pair_keys
+from gofreport.prediction.calibration import calibrate
+from gofreport.prediction.estimation import estimation_null
+from gofreport.prediction.folds import Plan
+from gofreport.prediction.frequencies import Frequencies
+from gofreport.prediction.reliability import NullCurves, Reliability
+from gofreport.prediction.scored import Scored, log_losses
+from gofreport.prediction.scores import mean_scores, ranking_scores, training_densities
+from gofreport.prediction.sources import Source, from_folds, from_forecasts, in_sample
+from gofreport.results import Calibration, Prediction, Scores
+from gofreport.simulation.streams import Streams
+from gofreport.simulation.workers import Workers
+
+
+@dataclass(frozen=True)
+class Predicted:
+    result: Prediction | None = None
+    scored: Scored | None = None
+    reason: str | None = None  # why there is neither
+
+
+def predict(
+    network: Network,
+    fit: Fit,
+    plan: Plan,
+    streams: Streams,
+    workers: Workers,
+    *,
+    replicate_frequencies: Frequencies | None = None,
+) -> Predicted:
+    """Score the fit's forecasts, else cross-validate it, else score it in-sample.
+
+    `replicate_frequencies` saves drawing replicates for a fit that gives no probabilities.
+    """
+    if not network.pair_count:
+        return Predicted(reason="The network has no observed pairs to predict.")
+    training_loss = None
+    try:
+        if fit.forecasts:
+            source = from_forecasts(network, fit.forecasts)
+        elif fit.refit and plan.scheme != "none":
+            source = from_folds(network, fit, fit.refit, plan, streams, workers)
+            if fit.probabilities or fit.simulates:
+                pairs = source.scored.first_repeat().pairs
+                seen = in_sample(network, fit, pairs, streams, replicate_frequencies).scored
+                training_loss = seen.mean(log_losses(seen.outcomes, seen.probabilities))
+        else:
+            source = in_sample(network, fit, plan.pairs, streams, replicate_frequencies)
+    except FitError as error:
+        return Predicted(reason=str(error))
+    calibration = _calibration(network, fit, source, streams, workers)
+    return Predicted(_result(network, plan, source, calibration, training_loss), source.shared)
+
+
+def _calibration(
+    network: Network, fit: Fit, source: Source, streams: Streams, workers: Workers
+) -> Calibration:
+    once = source.scored.first_repeat()
+    curve = Reliability.of(once)
+    model_null: NullCurves | str = "The model was not cross-validated."
+    if source.validate:
+        model_null = estimation_null(
+            network, fit, once, source.refits, source.validate, curve, streams, workers
+        )
+    return calibrate(
+        network,
+        source.scored,
+        curve,
+        streams.child("coins").rng(),
+        blocks=fit.blocks,
+        held_out=source.held_out,
+        untestable=source.untestable,
+        model_null=model_null,
+    )
+
+
+def _result(
+    network: Network,
+    plan: Plan,
+    source: Source,
+    calibration: Calibration,
+    training_loss: float | None,
+) -> Prediction:
+    scored, notes = source.scored, list(source.notes)
+    validated = source.kind == "cross-validation"
+    if validated:
+        baseline = training_densities(network, scored)
+    else:
+        baseline = np.full(len(scored), scored.mean(scored.outcomes))
+    means, ranks = mean_scores(scored, baseline), ranking_scores(source.ranked)
+    if ranks.roc is None:
+        where = "No fold holds" if validated else "The scored pairs do not hold"
+        notes.append(f"{where} both an edge and a non-edge, so there is no ranking to score.")
+    if source.kind != "forecasts" and scored.rates is not None:
+        notes.append(
+            f"The network has {network.pair_count:,} pairs, so its edges were scored with a "
+            "weighted sample of its non-edges."
+        )
+    repeats = len(plan.folds_per_repeat)
+    if validated and repeats > 1:
+        notes.append("The reliability curve, its tests and the groups use the first repeat.")
+    keys = pair_keys(scored.tails, scored.heads)
+    pairs = len(np.unique(keys)) if validated and repeats > 1 else len(keys)
+    impossible = np.isinf(log_losses(scored.outcomes, scored.probabilities))
+    folds = len(scored) if plan.scheme == "loo" else max(plan.folds_per_repeat, default=0)
+    return Prediction(
+        **means.values,
+        **ranks.values,
+        held_out=source.held_out,
+        source=source.kind,
+        scheme=plan.scheme if validated else None,
+        folds=folds if validated else None,
+        repeats=repeats if validated else None,
+        pairs=pairs,
+        sampled=scored.rates is not None or (validated and pairs < network.pair_count),
+        impossible_pairs=len(np.unique(keys[impossible])),
+        baseline=Scores(**means.baseline, **ranks.baseline),
+        standard_errors=Scores(**means.errors, **ranks.errors),
+        roc=ranks.roc,
+        precision_recall=ranks.precision_recall,
+        calibration=calibration,
+        training_log_loss=training_loss,
+        notes=notes,
+    )

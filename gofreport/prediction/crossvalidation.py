@@ -1,0 +1,98 @@
+"""Predictions for pairs that were missing when the model was fitted."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from gofreport.arrays import Floats, Ints
+from gofreport.errors import FitError
+from gofreport.models.protocol import Fit, Fitter
+from gofreport.network import Network
+from gofreport.pairs import PairSet
+from gofreport.prediction.folds import MOST_LEFT_OUT, Plan
+from gofreport.prediction.frequencies import count_edges, replicates_of, smoothed
+from gofreport.prediction.listing import Listing, list_pairs
+from gofreport.prediction.scored import Scored
+from gofreport.simulation.streams import Streams
+from gofreport.simulation.workers import Workers
+
+
+def cross_validate(
+    network: Network,
+    refit: Fitter,
+    plan: Plan,
+    streams: Streams,
+    workers: Workers,
+    *,
+    threads: bool = False,
+) -> Scored:
+    """Refit without each fold and predict it. `threads` says that the fits run outside Python.
+
+    Raises FitError where the plan has no folds, or the model cannot be fitted without one.
+    """
+    if not plan.folds:
+        raise FitError(plan.reason or "Cross-validation is turned off. Choose a scheme.")
+    fold_streams, folds = streams.child("folds"), plan.folds
+    tests, starts = plan.tests, plan.starts
+
+    def predict_fold(index: int) -> tuple[Floats, Ints | None, bool]:
+        training, rng = network.hide(folds[index]), fold_streams.rng(index)
+        fit = refit(training, rng)
+        return (
+            held_out_probabilities(training, fit, tests[starts[index] : starts[index + 1]], rng),
+            fit.blocks if fit.blocks_estimated else None,
+            fit.probabilities is None,
+        )
+
+    parts = workers.map(predict_fold, len(folds), "Cross-validating", threads=threads)
+    probabilities, blocks, from_replicates = zip(*parts, strict=True)
+    return replace(
+        Scored.of(network, tests, np.concatenate(probabilities), plan.fold),
+        first_repeat_size=int(starts[plan.folds_per_repeat[0]]),
+        fold_blocks=blocks,
+        from_replicates=any(from_replicates),
+    )
+
+
+def held_out_probabilities(training: Network, fit: Fit, pairs: Listing, rng: Generator) -> Floats:
+    """From the fit's own probabilities, or else from its replicates."""
+    if fit.probabilities:
+        return np.atleast_1d(fit.probabilities(pairs.tails, pairs.heads))
+    # The smoothing is learnt on training pairs, since which test pairs are listed tells on them.
+    seen = list_pairs(training, rng)
+    counts, replicates = count_edges(
+        replicates_of(fit, rng),
+        np.concatenate([pairs.tails, seen.tails]),
+        np.concatenate([pairs.heads, seen.heads]),
+    )
+    weights = seen.weights(training.has_edges(seen.tails, seen.heads))
+    return smoothed(counts, replicates, np.pad(weights, (len(pairs), 0)))[: len(pairs)]
+
+
+def exchangeable_blocks(fit: Fit) -> Ints | None:
+    """The given blocks within which the model cannot tell nodes apart, if they are few."""
+    odds = fit.odds
+    if odds is None or fit.blocks_estimated or len(odds.table) == len(odds.blocks):
+        return None
+    plain = (odds.sender == 1).all() and (odds.receiver == 1).all()
+    return odds.blocks if plain and 2 * odds.table.size <= MOST_LEFT_OUT else None
+
+
+def leave_each_out(
+    network: Network, refit: Fitter, blocks: Ints, pairs: Listing, streams: Streams
+) -> Scored:
+    """Leave-one-out with one refit for each class of pairs that share blocks and outcome.
+
+    Hiding any pair of a class leaves the same sufficient statistics, so this is exact.
+    """
+    cells = blocks[pairs.tails] * (blocks.max() + 1) + blocks[pairs.heads]
+    classes = 2 * cells + network.has_edges(pairs.tails, pairs.heads)
+    _, examples, members = np.unique(classes, return_index=True, return_inverse=True)
+    values = []
+    for index, example in enumerate(examples):
+        pair, rng = pairs[example : example + 1], streams.child("classes").rng(index)
+        training = network.hide(PairSet.of(pair.tails, pair.heads, network.directed))
+        values.append(held_out_probabilities(training, refit(training, rng), pair, rng))
+    fold = np.arange(len(pairs), dtype=np.int32)
+    return Scored.of(network, pairs, np.concatenate(values)[members], fold)

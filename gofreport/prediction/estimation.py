@@ -1,0 +1,72 @@
+"""How much miscalibration comes from estimating a true model: cross-validate its replicates."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gofreport.arrays import Floats
+from gofreport.errors import FitError
+from gofreport.models.protocol import Fit
+from gofreport.network import Network
+from gofreport.prediction.reliability import NullCurves, Reliability
+from gofreport.prediction.scored import Scored
+from gofreport.simulation.streams import Streams
+from gofreport.simulation.workers import Workers
+
+DRAWS, FEWER_DRAWS = 99, 39
+
+# Work is counted in scored pairs, so that the clock never decides what is computed.
+MOST_WORK = 20_000_000
+REFIT_WORK = 3_000
+SEARCH_WORK_A_PAIR = 20
+
+
+def null_draws(network: Network, fit: Fit, pairs: int, refits: int) -> int:
+    """As many cross-validations as the limit on work allows, which may be none."""
+    one_refit = REFIT_WORK + network.size + network.edge_count
+    every_pair = fit.odds is None or 4 * len(fit.odds.table) > network.size
+    if fit.blocks_estimated or every_pair or not fit.compiled:
+        one_refit += SEARCH_WORK_A_PAIR * network.pair_count
+    work = pairs + refits * one_refit
+    return next((draws for draws in (DRAWS, FEWER_DRAWS) if draws * work <= MOST_WORK), 0)
+
+
+def estimation_null(
+    network: Network,
+    fit: Fit,
+    scored: Scored,
+    refits: int,
+    validate: Callable[[Network, Streams], Scored],
+    curve: Reliability,
+    streams: Streams,
+    workers: Workers,
+) -> NullCurves | str:
+    """Curves of networks drawn from the fit, each scored by `validate`; or why there are none."""
+    if fit.sample is None:
+        return "The model cannot draw networks one at a time, so its fitting cannot be simulated."
+    if fit.refit_is_slow or scored.from_replicates:
+        return "Refitting this model to many simulated networks would be too slow."
+    draws = 0 if scored.rates is not None else null_draws(network, fit, len(scored), refits)
+    if not draws:
+        return (
+            f"The test needs {FEWER_DRAWS * refits:,} refits or more, which is past its limit on "
+            "work for a network of this size."
+        )
+    streams, sample = streams.child("estimation"), fit.sample
+    # Fitted node effects spread more than the true ones, which makes plain draws too easy to
+    # predict. Draws given the sufficient statistics are exchangeable with the network.
+    if fit.conditional and fit.conditional.exact:
+        sample = fit.conditional.start(streams.child("start").rng())
+    forecasts = curve.forecasts
+
+    def null_curve(index: int) -> tuple[Floats, float]:
+        own = Reliability.of(validate(sample(streams.rng(index)), streams.child(index)))
+        # Each network has forecasts of its own, so what carries over is the gap to the diagonal.
+        gap = np.interp(forecasts, own.forecasts, own.frequencies - own.forecasts)
+        return (forecasts + gap).clip(0, 1), own.excess
+
+    try:
+        curves = workers.map(null_curve, draws, "Testing calibration", threads=fit.compiled)
+    except FitError as error:
+        return f"The model could not be refitted to a network simulated from it. {error}"
+    return NullCurves(*map(np.array, zip(*curves, strict=True)))

@@ -1,0 +1,56 @@
+"""Probabilities estimated from replicates, for a model that gives none."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+
+from gofreport.arrays import Floats, Ints
+from gofreport.errors import FitError
+from gofreport.models.protocol import Fit
+from gofreport.network import Network
+from gofreport.pairs import among, pair_keys
+
+# From distinct pairs, to the number of replicates that have each, and the number of replicates.
+Frequencies: TypeAlias = Callable[[Ints, Ints], tuple[Ints | Floats, int]]
+
+REPLICATES = 199
+
+
+def count_edges(networks: Iterable[Network], tails: Ints, heads: Ints) -> tuple[Ints, int]:
+    """`Frequencies` of these networks, for pairs with tail < head unless directed."""
+    keys, place = np.unique(pair_keys(tails, heads), return_inverse=True)
+    counts, total = np.zeros(len(keys), np.int64), 0
+    for network in networks:
+        edges = pair_keys(*network.edges)
+        counts[np.searchsorted(keys, edges[among(edges, keys)])] += 1
+        total += 1
+    return counts[place], total
+
+
+def replicates_of(fit: Fit, rng: Generator) -> Iterable[Network]:
+    if fit.stored:
+        return fit.stored.networks
+    if sample := fit.sample:
+        return (sample(rng) for _ in range(REPLICATES))
+    if fit.chain:
+        return fit.chain(REPLICATES, 1, rng).networks
+    raise FitError("The model gives neither probabilities nor replicates. Have it return either.")
+
+
+def smoothed(counts: Ints | Floats, replicates: int, weights: Floats) -> Floats:
+    """Posterior means under a beta prior, matched to the moments of the weighted counts.
+
+    Raw frequencies would call pairs impossible, and would spread even where the model gives every
+    pair one probability. The prior is worth at least one replicate.
+    """
+    total = weights.sum() * replicates
+    mean = ((weights * counts).sum() + 0.5) / (total + 1)
+    share = 0.0  # of a count's variance, what is not Monte Carlo noise
+    if replicates > 1 and total:
+        spread = (weights * (counts / replicates - mean) ** 2).sum() / weights.sum()
+        noise = (weights * counts * (replicates - counts)).sum() / total
+        noise /= replicates * (replicates - 1)
+        share = min(max(1 - noise / spread, 0) if spread else 0, replicates / (replicates + 1))
+    return mean + share * (counts / max(replicates, 1) - mean)

@@ -1,0 +1,126 @@
+"""The isotonic reliability curve (Dimitriadis, Gneiting and Jordan 2021) and its coin-flip null."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+from scipy.optimize import isotonic_regression
+
+from gofreport.arrays import Floats, Ints
+from gofreport.compiled import RandomState, kernel, random_state, uniform
+from gofreport.prediction.scored import Scored, brier_losses
+from gofreport.results import Band
+
+LEVELS = 256
+FLIPS, FEWER_FLIPS, MANY_PAIRS = 999, 199, 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Reliability:
+    """The curve over levels: the distinct forecasts, with close ones merged where they are many."""
+
+    level: Ints  # of each pair
+    forecasts: Floats
+    frequencies: Floats
+    excess: float  # the log loss that recalibrating would save, in nats a pair
+
+    @classmethod
+    def of(cls, scored: Scored) -> "Reliability":
+        level = _levels(scored.probabilities)
+        forecasts = np.bincount(level, scored.probabilities) / np.bincount(level)
+        edges = np.bincount(level, scored.outcomes)
+        pairs = np.bincount(level, scored.weights)
+        frequencies = _isotonic(edges, pairs)
+        excess = float(_excess(forecasts, frequencies, pairs, edges))
+        return cls(level, forecasts, frequencies, excess)
+
+
+@dataclass(frozen=True, eq=False)
+class NullCurves:
+    """Reliability curves under a null hypothesis, one a row, at the observed curve's forecasts."""
+
+    frequencies: Floats
+    excesses: Floats
+
+    def p_value(self, excess: float) -> float:
+        as_large = self.excesses >= excess * (1 - 1e-9) - 1e-15
+        return (1 + int(as_large.sum())) / (1 + len(as_large))
+
+    def band(self) -> Band:
+        draws = len(self.frequencies)
+        ordered, rank = np.sort(self.frequencies, axis=0), max((draws + 1) // 40, 1)
+        return Band(lower=ordered[rank - 1].tolist(), upper=ordered[-rank].tolist(), draws=draws)
+
+
+def split_brier(scored: Scored) -> tuple[float, float, float]:
+    """Miscalibration, discrimination and uncertainty, with no forecasts merged."""
+    _, level = np.unique(scored.probabilities, return_inverse=True)
+    fitted = _isotonic(np.bincount(level, scored.outcomes), np.bincount(level, scored.weights))
+    score = scored.mean(brier_losses(scored.outcomes, scored.probabilities))
+    recalibrated = scored.mean(brier_losses(scored.outcomes, fitted[level]))
+    density = scored.mean(scored.outcomes)
+    uncertainty = density * (1 - density)
+    return max(score - recalibrated, 0.0), max(uncertainty - recalibrated, 0.0), uncertainty
+
+
+def chances_if_listed(scored: Scored) -> Floats:
+    """The chance that a calibrated pair is an edge, given that it is among those scored."""
+    forecasts, rates = scored.probabilities, scored.rates
+    return forecasts if rates is None else forecasts / (forecasts + rates * (1 - forecasts))
+
+
+def flip_coins(scored: Scored, curve: Reliability, rng: Generator) -> NullCurves:
+    """Curves for outcomes drawn with the forecast probabilities.
+
+    Where non-edges were sampled, this redraws the edges and the sample given the pairs that ended
+    up listed. Those outcomes are still independent, so no other pair need be visited.
+    """
+    order = np.argsort(curve.level.astype(np.int16), kind="stable")
+    starts = np.append(0, np.bincount(curve.level).cumsum())
+    stands_for = np.ones(len(scored)) if scored.rates is None else 1 / scored.rates[order]
+    draws = FLIPS if len(scored) <= MANY_PAIRS else FEWER_FLIPS
+    chances = chances_if_listed(scored)[order]
+    edges, pairs = _flip(random_state(rng), chances, stands_for, starts, draws)
+    frequencies = np.array([_isotonic(*draw) for draw in zip(edges, pairs, strict=True)])
+    return NullCurves(frequencies, _excess(curve.forecasts, frequencies, pairs, edges))
+
+
+def _levels(probabilities: Floats) -> Ints:
+    """Levels are narrow in three ways at once: in pairs, in expected edges and in log-odds."""
+    values, level, counts = np.unique(probabilities, return_inverse=True, return_counts=True)
+    if len(values) <= LEVELS:
+        return level
+    log_odds = special.logit(values).clip(-30, 30)
+    scales = counts.cumsum(), (counts * values).cumsum(), log_odds - log_odds[0]
+    position = np.sum([scale / scale[-1] for scale in scales if scale[-1]], axis=0)
+    steps = np.floor(position * (LEVELS - 1) / position[-1])
+    return np.append(0, (np.diff(steps) > 0).cumsum())[level]
+
+
+def _isotonic(edges: Floats, pairs: Floats) -> Floats:
+    return isotonic_regression(edges / pairs, weights=pairs).x.clip(0, 1)
+
+
+def _excess(forecasts: Floats, frequencies: Floats, pairs: Floats, edges: Floats) -> Floats:
+    def loss(probabilities: Floats) -> Floats:
+        return -special.xlogy(edges, probabilities) - special.xlog1py(pairs - edges, -probabilities)
+
+    return (loss(forecasts) - loss(frequencies)).sum(axis=-1) / pairs.sum(axis=-1)
+
+
+@kernel
+def _flip(
+    state: RandomState, chances: Floats, stands_for: Floats, starts: Ints, draws: int
+) -> tuple[Floats, Floats]:
+    """Edges and weighted pairs at each level, one draw a row."""
+    edges, pairs = np.empty((draws, len(starts) - 1)), np.empty((draws, len(starts) - 1))
+    for level in range(len(starts) - 1):
+        for draw in range(draws):
+            linked = others = 0.0
+            for pair in range(starts[level], starts[level + 1]):
+                edge = uniform(state) < chances[pair]
+                linked += edge
+                others += (1 - edge) * stands_for[pair]
+            edges[draw, level], pairs[draw, level] = linked, linked + others
+    return edges, pairs

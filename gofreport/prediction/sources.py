@@ -1,0 +1,168 @@
+"""The most honest forecasts that a fit can give, and what may be concluded from them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from gofreport.arrays import Ints
+from gofreport.errors import FitError
+from gofreport.models.protocol import Fit, Fitter, Forecasts
+from gofreport.network import Network
+from gofreport.prediction.crossvalidation import cross_validate, exchangeable_blocks, leave_each_out
+from gofreport.prediction.folds import RANKING_FOLDS, Plan
+from gofreport.prediction.forecasts import enrichment, score_forecasts
+from gofreport.prediction.frequencies import Frequencies, count_edges, replicates_of, smoothed
+from gofreport.prediction.listing import Listing
+from gofreport.prediction.scored import Scored
+from gofreport.simulation.streams import Streams
+from gofreport.simulation.workers import Workers
+
+MONTE_CARLO = (
+    "The probabilities were estimated from replicates, whose Monte Carlo noise alone could look "
+    "like miscalibration."
+)
+TOO_CLOSE = 1e-5
+
+
+@dataclass(frozen=True)
+class Source:
+    kind: Literal["cross-validation", "forecasts", "in-sample", "replicates", "conditional"]
+    scored: Scored
+    ranked: Scored | None  # for AUC and average precision
+    shared: Scored  # on the pairs that every model predicts
+    untestable: str | None = None  # why coin flips are no fair null
+    notes: tuple[str, ...] = ()
+    validate: Callable[[Network, Streams], Scored] | None = None  # redoes the first repeat
+    refits: int = 0  # in one call of `validate`
+
+    @property
+    def held_out(self) -> bool:
+        return self.kind in ("cross-validation", "forecasts")
+
+
+def from_forecasts(network: Network, forecasts: Forecasts) -> Source:
+    scored, notes = score_forecasts(network, forecasts)
+    untestable = None
+    if forecasts.sampling_rate is None and (enriched := enrichment(network, scored)):
+        notes.append(enriched)
+        untestable = (
+            "The listed pairs are far denser than the network, so they were chosen by outcome. "
+            "Give the sampling rate of the non-edges to test calibration."
+        )
+    if scored.rates is not None:
+        notes.append(
+            f"Each listed non-edge stands for {1 / scored.rates[0]:.4g}, by the sampling rate given."
+        )
+    return Source("forecasts", scored, scored, scored, untestable, tuple(notes))
+
+
+def from_folds(
+    network: Network, fit: Fit, refit: Fitter, plan: Plan, streams: Streams, workers: Workers
+) -> Source:
+    def run(chosen: Plan, purpose: Streams) -> Scored:
+        return cross_validate(network, refit, chosen, purpose, workers, threads=fit.compiled)
+
+    blocks = exchangeable_blocks(fit) if plan.scheme == "loo" and plan.folds else None
+    if blocks is None:
+        source = _by_refitting(network, refit, plan, run(plan, streams))
+    else:
+        source = _by_class(network, refit, blocks, plan, streams)
+    notes = [*plan.notes, *source.notes]
+    if plan.ranking and plan.ranking.folds:
+        source = replace(source, ranked=run(plan.ranking, streams.child("ranking")))
+        notes.append(
+            "One held-out pair has no ranking, so AUC, average precision and their curves come "
+            f"from {RANKING_FOLDS} Latin folds."
+        )
+    if source.scored.from_replicates:
+        source = replace(source, untestable=MONTE_CARLO)
+        notes.append("Probabilities are smoothed frequencies in each training fit's replicates.")
+    return replace(source, notes=tuple(notes))
+
+
+def _by_refitting(network: Network, refit: Fitter, plan: Plan, scored: Scored) -> Source:
+    first = plan.first_repeat()
+
+    def validate(other: Network, streams: Streams) -> Scored:
+        return cross_validate(other, refit, first, streams, Workers(jobs=1))
+
+    notes = []
+    if plan.scheme == "loo" and len(scored) < network.pair_count:
+        notes.append(
+            f"Leave-one-out scored a random sample of {len(scored):,} of the "
+            f"{network.pair_count:,} pairs."
+        )
+    refits = len(first.folds)
+    return Source("cross-validation", scored, scored, scored, None, tuple(notes), validate, refits)
+
+
+def _by_class(
+    network: Network, refit: Fitter, blocks: Ints, plan: Plan, streams: Streams
+) -> Source:
+    def validate(other: Network, purpose: Streams) -> Scored:
+        return leave_each_out(other, refit, blocks, plan.pairs, purpose)
+
+    scored = shared = validate(network, streams)
+    notes = []
+    if len(plan.tests) < network.pair_count:
+        shared = leave_each_out(network, refit, blocks, plan.tests, streams)
+        notes.append(
+            "Leave-one-out has a closed form for this model. Models are compared on a random "
+            f"sample of {len(shared):,} pairs."
+        )
+    refits = 2 * len(np.unique(blocks)) ** 2
+    return Source("cross-validation", scored, None, shared, None, tuple(notes), validate, refits)
+
+
+def in_sample(
+    network: Network, fit: Fit, pairs: Listing, streams: Streams, frequencies: Frequencies | None
+) -> Source:
+    if fit.probabilities is None:
+        return _from_replicates(network, fit, pairs, streams, frequencies)
+    scored = Scored.of(network, pairs, fit.probabilities(pairs.tails, pairs.heads))
+    if fit.given_other_pairs:
+        untestable = (
+            "Each probability is conditional on all other pairs, so the outcomes are not "
+            "independent coin flips."
+        )
+        return Source("conditional", scored, scored, scored, untestable)
+    if fit.refit or fit.likelihood or fit.fitted or _follows_degrees(scored):
+        untestable = (
+            "The probabilities were fitted to these very pairs, so coin flips are no fair test. "
+            "Cross-validate the model, or give forecasts for held-out pairs."
+        )
+        return Source("in-sample", scored, scored, scored, untestable)
+    note = "If the probabilities were fitted to this network, good calibration is weak evidence."
+    return Source("in-sample", scored, scored, scored, notes=(note,))
+
+
+def _from_replicates(
+    network: Network, fit: Fit, pairs: Listing, streams: Streams, frequencies: Frequencies | None
+) -> Source:
+    if frequencies:
+        counts, replicates = frequencies(pairs.tails, pairs.heads)
+    else:
+        drawn = replicates_of(fit, streams.child("frequencies").rng())
+        counts, replicates = count_edges(drawn, pairs.tails, pairs.heads)
+    if not replicates:
+        raise FitError("There are no replicates from which to estimate probabilities.")
+    weights = pairs.weights(network.has_edges(pairs.tails, pairs.heads))
+    scored = Scored.of(network, pairs, smoothed(counts, replicates, weights))
+    scored = replace(scored, from_replicates=True)
+    note = f"Probabilities are smoothed frequencies in {replicates:,} replicates."
+    return Source("replicates", scored, scored, scored, MONTE_CARLO, (note,))
+
+
+def _follows_degrees(scored: Scored) -> bool:
+    """Whether the degrees are closer to their expectations than coin flips could plausibly be."""
+    forecasts = scored.probabilities
+    variances = scored.node_sums(scored.weights * forecasts * (1 - forecasts))
+    if variances.sum() < len(variances):
+        return False
+    squares = scored.node_sums(scored.weights * (scored.outcomes - forecasts)) ** 2
+    # Satterthwaite's chi-square for a weighted sum of squares.
+    freedom = variances.sum() ** 2 / (variances**2).sum()
+    return bool(special.chdtr(freedom, freedom * squares.sum() / variances.sum()) < TOO_CLOSE)
