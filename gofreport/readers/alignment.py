@@ -1,0 +1,105 @@
+"""Find the nodes of a replicate or of a table of probabilities in the observed network."""
+
+import numpy as np
+
+from gofreport.arrays import Ints
+from gofreport.errors import InputError
+from gofreport.network import Network
+from gofreport.readers.draft import Draft, Hints, index_of, positions, some
+from gofreport.readers.listing import split_sides
+from gofreport.readers.matrix import Matrix
+
+_STRANGERS = "The network has no nodes named {}. Use its names, as `gofreport inspect` reads them."
+
+
+def _indexes(network: Network) -> tuple[dict[str, int], ...]:
+    """Node numbers by name: of all nodes, of the first side and of the second."""
+    rows = network.size if network.rows is None else network.rows
+    sides = []
+    for nodes in (range(rows), range(rows, network.size)):
+        # Tables lose the spaces around a name.
+        loose = {network.names[i].strip(): i for i in nodes}
+        sides.append(loose | {network.names[i]: i for i in nodes})
+    return sides[0] | sides[1], *sides
+
+
+def hints_for(network: Network) -> Hints:
+    size, rows = network.size, network.rows
+    shapes = [(size, size)] + ([] if rows is None else [(rows, size - rows), (size - rows, rows)])
+    return Hints(known=network.derived(_indexes)[0], shapes=shapes)
+
+
+def _stated_order(network: Network) -> Ints:
+    if network.node_set.stated_order is None:
+        raise InputError(
+            "Its nodes have no names, and the network's edge list states no order to match them "
+            "by. Label them, or give the order in a node table (--nodes)."
+        )
+    return network.node_set.stated_order
+
+
+def matrix_draft(matrix: Matrix, network: Network) -> Draft:
+    """Take the matrix as one side by the other, or as all nodes by all nodes."""
+    shape, size, rows = matrix.values.shape, network.size, network.rows
+    if shape in hints_for(network).shapes:
+        return matrix.draft(shape != (size, size))
+    wanted = f"{size:,} × {size:,}" if rows is None else f"{rows:,} × {size - rows:,}"
+    labels = dict.fromkeys([*(matrix.row_names or ()), *(matrix.column_names or ())])
+    odd = sorted(labels.keys() ^ set(network.names)) if labels else []
+    raise InputError(
+        f"The matrix is {shape[0]:,} × {shape[1]:,}, but the network needs {wanted}. "
+        + (f"Only one of them has {some(odd)}." if odd else "Give a row and column for each node.")
+    )
+
+
+def align(draft: Draft, network: Network) -> None:
+    """Renumber the draft's nodes as the network numbers them."""
+    if draft.is_row is not None and not network.bipartite:
+        raise InputError(
+            "It has two sets of nodes, but the network is not bipartite. Give both the same kind: "
+            "a matrix needs the same names on its rows and its columns."
+        )
+    numbers = _by_name(draft, network) if draft.named else _by_order(draft, network)
+    counts = np.bincount(numbers, minlength=network.size)
+    if (counts > 1).any():
+        index_of([network.names[i] for i in numbers if counts[i] > 1])
+    if draft.node_order and not counts.all():
+        lacking = some(network.names[i] for i in np.flatnonzero(counts == 0))
+        raise InputError(f"It lacks the nodes {lacking}. Include every node, even without edges.")
+    draft.renumber(numbers)
+    draft.names = network.names
+
+
+def _by_order(draft: Draft, network: Network) -> Ints:
+    order = _stated_order(network)
+    if len(draft.names) != network.size:
+        raise InputError(
+            f"It has {len(draft.names):,} nodes, but the network has {network.size:,}. "
+            "Include every node, even without edges."
+        )
+    if draft.is_row is None or network.rows is None:
+        return order
+    is_row = draft.is_row if draft.is_row.sum() == network.rows else ~draft.is_row
+    if is_row.sum() != network.rows:
+        raise InputError("Its sides are not the sizes of the network's. Give it the same nodes.")
+    numbers = np.empty(network.size, np.int64)
+    numbers[is_row], numbers[~is_row] = order[order < network.rows], order[order >= network.rows]
+    return numbers
+
+
+def _by_name(draft: Draft, network: Network) -> Ints:
+    everyone, first, second = network.derived(_indexes)
+    if len(everyone) == len(first) + len(second):
+        return positions(draft.names, everyone, _STRANGERS)
+    if draft.is_row is None:
+        if draft.node_order:
+            raise InputError(
+                "The network's two sides share names, so these names do not tell its nodes apart. "
+                "Give a matrix of one side by the other, or a list with a column for each side."
+            )
+        split_sides(draft)
+    assert draft.is_row is not None
+    numbers = np.empty(len(draft.names), np.int64)
+    for side, index in ((draft.is_row, first), (~draft.is_row, second)):
+        numbers[side] = positions([draft.names[i] for i in np.flatnonzero(side)], index, _STRANGERS)
+    return numbers

@@ -1,0 +1,95 @@
+"""Values as people type them, to numbers and to text that does not depend on the format."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from gofreport.arrays import Floats
+from gofreport.errors import InputError
+
+BLANK = frozenset(["", "-", "–", "—"])
+UNKNOWN = frozenset(["na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "?"])
+_TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def as_text(value: Any) -> str:
+    """A typed value as a table would show it: 1.0 is "1", and an absent value is empty."""
+    if isinstance(value, float | np.floating):
+        if math.isnan(value):
+            return ""
+        return str(int(value)) if abs(value) < 1e16 and value == int(value) else str(value)
+    return "" if value is None else str(value)
+
+
+def number(cell: str) -> float | None:
+    """The cell's value: NaN if it is blank or unknown, and None if it is no number."""
+    cell = cell.strip().replace("−", "-").lower()
+    if cell in BLANK or cell in UNKNOWN:
+        return math.nan
+    if cell in _TRUTH:
+        return _TRUTH[cell]
+    exponent = "e-2" if cell.endswith("%") else ""
+    cell = cell.removesuffix("%").rstrip()
+    grouped = _GROUPED.fullmatch(cell)
+    if grouped and not re.fullmatch(r"[+-]?\d+[.,]\d+", cell):
+        cell = cell.replace(grouped[1], "")
+    try:
+        return None if "_" in cell else float(cell.replace(",", ".") + exponent)
+    except ValueError:
+        return None
+
+
+def is_number(cell: str) -> bool:
+    value = number(cell)
+    return value is not None and math.isfinite(value)
+
+
+def all_values(cells: Sequence[str]) -> bool:
+    """Whether every cell is a number, blank or unknown."""
+    return all(number(cell) is not None for cell in set(cells))
+
+
+def numbers(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
+    """Every cell's `number`. `place` says where a cell stands, for the message."""
+    try:
+        return np.fromiter(map(float, cells), float, len(cells))
+    except ValueError:
+        values = {cell: number(cell) for cell in dict.fromkeys(cells)}
+    for cell, value in values.items():
+        if value is None:
+            raise InputError(
+                f"{place(cells.index(cell))} holds {cell[:60]!r}, which is not a number. "
+                "Correct it, or write NA if it is unknown."
+            )
+    return np.fromiter(map(values.__getitem__, cells), float, len(cells))
+
+
+def doubtful_comma(cells: Sequence[str]) -> str | None:
+    """A cell such as 1,234, if no other cell shows whether its comma marks decimals."""
+    with_comma = [cell for cell in cells if "," in cell]
+    return with_comma[0] if with_comma and all(map(_EITHER_WAY.fullmatch, with_comma)) else None
+
+
+def tidy(column: Sequence[str]) -> Sequence[str]:
+    """One spelling for a column of numbers or truth values. Codes such as 007 stay as written."""
+    given = [cell for cell in set(column) if cell and cell.lower() not in UNKNOWN]
+    if given and all(cell.lower() in ("true", "false") for cell in given):
+        spelling = {cell: cell.lower() for cell in given}
+    elif given and all(map(_is_quantity, given)) and not doubtful_comma(given):
+        spelling = {cell: cell if cell.isdecimal() else as_text(number(cell)) for cell in given}
+        # Sections 1.1 and 1.10 are two codes, whereas 1 and 1.0 are one number.
+        fractions = [text for text in spelling.values() if "." in text]
+        if len(set(fractions)) < len(fractions):
+            return column
+    else:
+        return column
+    return [spelling.get(cell, "") for cell in column]
+
+
+def _is_quantity(cell: str) -> bool:
+    return is_number(cell) and not re.match(r"0\d|[a-zA-Z]|-?\d{16}", cell)

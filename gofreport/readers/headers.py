@@ -1,0 +1,61 @@
+"""The words that people put at the top of columns."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+SOURCES = _words("source from src sender ego tail origin start citing")
+TARGETS = _words("target to dst dest destination receiver recipient alter head end cited tgt")
+WEIGHTS = _words("weight weights value w wt count strength freq frequency tie edge link n")
+PROBABILITIES = _words(
+    "probability probabilities prob proba p phat pred predicted prediction forecast score "
+    "predictedprobability edgeprobability linkprobability"
+)
+NODE_IDS = ("id", "nodeid", "node", "vertexid", "vertex", "index", "name", "names", "vertexnames")
+# Columns of numbers that say nothing of whether an edge is there.
+BOOKKEEPING = _words("id key index edgeid label time timestamp timeset date year unnamed0") | {""}
+_NOUNS = _words(
+    "node nodes vertex vertices id ids name names label actor actors person people user member "
+    "friend author coauthor paper item event group character student gene protein species plant "
+    "pollinator country city partner follower followee parent child row col column respondent"
+)
+
+
+def key(cell: str) -> str:
+    """A header without its case, spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", cell[:100].casefold())
+
+
+def find(header: Sequence[str], words: Iterable[str]) -> int | None:
+    return next((i for i, cell in enumerate(header) if key(cell) in words), None)
+
+
+def end_columns(header: Sequence[str]) -> tuple[int, int] | None:
+    """The source and target columns, if the header names them beyond doubt."""
+    keys = [key(cell) for cell in header]
+    stems = [re.sub(r"(node|vertex)?(id|name|label)?$", "", word, count=1) for word in keys]
+    for words in (keys, stems):
+        for sources, targets in (({"source"}, {"target"}), ({"from"}, {"to"}), (SOURCES, TARGETS)):
+            source, target = find(words, sources), find(words, targets)
+            if source is not None and target is not None:
+                return source, target
+    return None
+
+
+def sounds_like_header(cell: str) -> bool:
+    word = re.sub(r"(id|name)?[12ab]?$", "", key(cell), count=1)
+    return bool({word, key(cell)} & (_NOUNS | SOURCES | TARGETS | set(NODE_IDS)))
+
+
+def looks_like(cell: str, names: Iterable[str]) -> bool:
+    """Whether the cell has the form of one of the names, as n7 has that of n12, and x that of a."""
+    form = _form(cell)
+    return any(_form(name) == form for name in names)
+
+
+def _form(name: str) -> str:
+    return "a" if len(name) == 1 and name.isalpha() else re.sub(r"\d+", "0", name)

@@ -1,0 +1,205 @@
+"""A table with one node a row, which adds isolates, attributes and an order to a network."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from gofreport.errors import InputError
+from gofreport.readers import headers
+from gofreport.readers.cells import all_values, is_number
+from gofreport.readers.draft import Draft, index_of, numbered, positions, some
+from gofreport.readers.files import read_file
+from gofreport.readers.objects import frame_table, is_frame
+from gofreport.readers.sides import side_attribute
+from gofreport.readers.sources import is_path
+from gofreport.readers.table import Table
+from gofreport.readers.unpack import about
+
+_SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
+
+
+def read_node_table(source: Any) -> Table:
+    """From a file, a pandas frame or a plain list of names."""
+    if is_path(source):
+        with about(source):
+            table = read_file(source, "nodes|node|vert|attribute")
+            if not isinstance(table, Table):
+                raise InputError(f"This is {table.format}. Give --nodes a table, one node a row.")
+        return table
+    if is_frame(source):
+        return frame_table(source)
+    if not isinstance(source, Collection):
+        raise InputError("Give nodes= a path, a pandas frame or a list of names.")
+    rows = [("id",), *((str(name),) for name in source)]
+    return Table("list", rows, range(len(rows)), headed=True)
+
+
+def apply_node_table(draft: Draft, table: Table) -> None:
+    known = {name.strip() for name in (*draft.names, *(draft.ids or ()))}
+    ids, attributes = _columns(table, known)
+    draft.assumptions += [note.replace("the table", "the node table") for note in table.assumptions]
+    sides = side_attribute(attributes, asked=True)
+    if not draft.named and len(ids) == len(draft.names) and set(ids) != set(draft.names):
+        places = _by_position(draft, ids)
+    elif draft.is_row is not None and len(set(draft.names)) < len(draft.names):
+        places = _by_side(draft, ids, sides[1] if sides else None)
+    else:
+        index = index_of(ids)
+        names = [name if name in index else name.strip() for name in draft.names]
+        if draft.ids and not index.keys() >= set(names) and index.keys() >= set(draft.ids):
+            names = list(draft.ids)
+        problem = "The node table lacks {}. Add them, or spell them as the network does."
+        places = positions(names, index, problem)
+    _adopt(draft, ids, places, sides[1] if sides else None)
+    draft.attributes |= attributes
+
+
+def _adopt(draft: Draft, ids: list[str], places: np.ndarray, sides: np.ndarray | None) -> None:
+    """Move the draft's nodes to their places in the table."""
+    extra = np.setdiff1d(np.arange(len(ids)), places)
+    if len(ids) - len(extra) < len(places):
+        raise InputError("Two nodes differ only by spaces around their names. Rename one.")
+    if len(extra) and draft.node_order:
+        raise InputError(
+            f"The node table has nodes that the network lacks: {some(ids[i] for i in extra)}. "
+            "Remove them from the table, or add them to the network."
+        )
+
+    def moved(values: Sequence[str], blank: Sequence[str]) -> list[str]:
+        result = list(blank)
+        for place, value in zip(places.tolist(), values, strict=True):
+            result[place] = value
+        return result
+
+    draft.renumber(places)
+    draft.names = moved(draft.names, ids) if draft.named else ids
+    draft.attributes = {k: moved(v, [""] * len(ids)) for k, v in draft.attributes.items()}
+    if draft.is_row is not None:
+        is_row = np.zeros(len(ids), bool)
+        is_row[places] = draft.is_row
+        if len(extra):
+            if sides is None or len(set(sides[places] == draft.is_row)) > 1:
+                raise InputError(
+                    f"The side of {some(ids[i] for i in extra)} is unknown. Give the node table "
+                    "a column named 'side', with one value for each side."
+                )
+            is_row = sides if (sides[places] == draft.is_row).all() else ~sides
+        draft.is_row = is_row
+    draft.node_order, draft.named = "the node table", True
+
+
+def _by_position(draft: Draft, ids: list[str]) -> np.ndarray:
+    for start in (0, 1):
+        numbers = numbered(len(ids), start)
+        if set(ids) == set(numbers):
+            draft.assumptions.append(f"The node table numbers the unlabelled nodes from {start}.")
+            return positions(numbers, index_of(ids), "{}")
+    draft.assumptions.append("The unlabelled nodes are in the order of the node table's rows.")
+    return np.arange(len(ids))
+
+
+def _by_side(draft: Draft, ids: list[str], sides: np.ndarray | None) -> np.ndarray:
+    if sides is None:
+        raise InputError(
+            "The two sides share names. Give the node table a column named 'side', with 0 for "
+            "the first side and 1 for the second."
+        )
+    assert draft.is_row is not None
+    index = index_of(list(zip(sides.tolist(), ids, strict=True)))
+    nodes = list(zip(draft.is_row.tolist(), draft.names, strict=True))
+    if lacking := [name for side, name in nodes if (side, name) not in index]:
+        raise InputError(f"The node table lacks {some(lacking)} on one side. Add them.")
+    return positions(nodes, index, "{}")
+
+
+def _columns(table: Table, known: set[str]) -> tuple[list[str], dict[str, Sequence[str]]]:
+    """The names, and the other columns by their headers."""
+    if any(len(row) > 1 and " ".join(row) in known for row in table.rows) and table.spaced:
+        table = Table(table.format, [(" ".join(row),) for row in table.rows], table.lines)
+    for i, row in enumerate(table.rows[:20]):
+        if known.intersection(row):
+            break
+        if headers.find(row, headers.NODE_IDS) is not None and len(row) >= table.width - 1:
+            table.skip(i)
+            break
+    table.name_row_labels()
+    first = table.rows[0]
+    width = max(len(first), table.width)
+    for i, row in enumerate(table.rows):
+        if len(row) > width or (len(row) < width and table.spaced):
+            raise InputError(
+                f"{table.place(i)} of the node table has {len(row)} cells where {width} are "
+                "expected. Put quotes around a value that holds the separator."
+            )
+    first += ("",) * (width - len(first))
+    column = max(range(width), key=lambda i: _promise(table.column(i), first[i], known))
+    start = int(table.headed or _is_header(table, column, known))
+    if start:
+        kept = [i for i, row in enumerate(table.rows) if not i or row != table.rows[0]]
+        table = Table("", [table.rows[i] for i in kept], [table.lines[i] for i in kept])
+    ids = table.column(column, start)
+    _check_names(table, ids, start, known)
+    titles = first if start else [f"column{i + 1}" for i in range(width)]
+    others = [i for i in range(width) if i != column and titles[i]]
+    if len({titles[i] for i in others}) < len(others):
+        raise InputError(f"The node table repeats a header: {some(titles)}. Rename one column.")
+    return ids, {titles[i]: table.column(i, start) for i in others}
+
+
+def _promise(cells: list[str], title: str, known: set[str]) -> tuple[Any, ...]:
+    """The column of names holds the most nodes. Ties go to a fitting header, then to the left."""
+    key = headers.key(title)
+    rank = headers.NODE_IDS[::-1].index(key) if key in headers.NODE_IDS else -1
+    # Row numbers may cover numbered nodes by chance, so a column called "id" comes first.
+    found = len(known.intersection(cells))
+    return key in ("id", "nodeid") and 2 * found > len(known), found, rank, bool(title)
+
+
+def _is_header(table: Table, column: int, known: set[str]) -> bool:
+    first, names = table.rows[0], table.column(column, 1)
+    cell = table.column(column)[0]
+    if cell in known and cell not in names:
+        return False
+    if not cell or cell in known or headers.sounds_like_header(cell):
+        return not headers.looks_like(cell, names) or not cell
+    for i, title in enumerate(first):
+        below = table.column(i, 1)
+        if title and any(below) and not all_values([title]) and all_values(below):
+            return True
+    repeated = any(title and title in table.column(i, 1) for i, title in enumerate(first))
+    if repeated or is_number(cell) or headers.looks_like(cell, names):
+        return False
+    if len(first) == 1:
+        raise InputError(
+            f"The node table starts with {cell!r}, which could be a header or a node without "
+            "edges. Make its first line the header 'id'."
+        )
+    return True
+
+
+def _check_names(table: Table, ids: list[str], start: int, known: set[str]) -> None:
+    if "" in ids:
+        raise InputError(
+            f"{table.place(ids.index('') + start)} of the node table names no node. "
+            "Complete or remove it."
+        )
+    if not ids or ids[-1] in known:
+        return
+    filled = [sum(map(bool, row)) for row in table.rows[start:]]
+    set_apart = len(ids) > 1 and table.lines[-1] > table.lines[-2] + 1
+    lone = filled[-1] == 1 and filled.count(1) == 1 < len(ids) and (set_apart or " " in ids[-1])
+    if headers.key(ids[-1]) in _SUMMARIES or lone:
+        raise InputError(
+            f"The node table ends with {some(ids[-1:])}, which looks like a total or a note. "
+            "Remove that row, or move it up if it is a node."
+        )
+
+
+def has_sides(table: Table | None) -> bool:
+    """Whether the table says on which side each node is, and so can be relied on for that."""
+    if table is None:
+        return False
+    columns = {title: table.column(i, 1) for i, title in enumerate(table.rows[0])}
+    distinct = any(len(set(cells)) == len(cells) for cells in list(columns.values())[:1])
+    return distinct and side_attribute(columns, asked=True) is not None

@@ -1,0 +1,215 @@
+"""Other libraries' graphs and frames. They are recognised by name, and never imported."""
+
+from collections.abc import Sequence
+from itertools import chain
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gofreport.errors import InputError
+from gofreport.network import Network
+from gofreport.readers import headers
+from gofreport.readers.cells import as_text
+from gofreport.readers.draft import (
+    Draft,
+    Hints,
+    attribute_columns,
+    edge_weights,
+    from_pairs,
+    numbered,
+    positions,
+)
+from gofreport.readers.matrix import Matrix
+from gofreport.readers.table import Table
+
+
+def _is(obj: Any, package: str, name: str) -> bool:
+    return any(
+        kind.__name__ == name and kind.__module__.partition(".")[0] == package
+        for kind in type(obj).__mro__
+    )
+
+
+def is_frame(obj: Any) -> bool:
+    return _is(obj, "pandas", "DataFrame")
+
+
+def is_graph(obj: Any) -> bool:
+    """Whether `as_network` takes this as one graph or matrix. A path or a list of graphs is not."""
+    if isinstance(obj, np.ndarray):
+        return obj.ndim == 2
+    if isinstance(obj, list | tuple):
+        first = obj[0] if obj else None
+        return isinstance(first, list | tuple) and bool(first) and all(map(np.isscalar, first))
+    libraries = ("networkx", "igraph", "graph_tool")
+    is_library_graph = any(_is(obj, library, "Graph") for library in libraries)
+    return is_library_graph or isinstance(obj, Network) or sparse.issparse(obj) or is_frame(obj)
+
+
+def read_object(obj: Any, hints: Hints, with_attributes: bool = True) -> Draft | Matrix | Table:
+    if isinstance(obj, Network):
+        return _network(obj)
+    if _is(obj, "networkx", "Graph"):
+        return _networkx(obj, with_attributes)
+    if _is(obj, "igraph", "Graph"):
+        return _igraph(obj)
+    if _is(obj, "graph_tool", "Graph"):
+        return _graph_tool(obj)
+    if is_frame(obj):
+        return _frame(obj, hints)
+    if sparse.issparse(obj):
+        return Matrix("SciPy sparse matrix", obj)
+    if not isinstance(obj, np.ndarray) and not is_graph(obj):
+        raise InputError(
+            f"This {type(obj).__name__} is not a network. Give a path, a matrix, a pandas frame, "
+            "or a networkx, igraph or graph-tool graph."
+        )
+    return _array(obj, hints)
+
+
+def _array(obj: Any, hints: Hints) -> Draft | Matrix | Table:
+    if not isinstance(obj, np.ndarray):
+        if not all(isinstance(row, list | tuple) and len(row) == len(obj[0]) for row in obj):
+            raise InputError("The rows of the list differ in length. Make them the same.")
+        if isinstance(obj[0], tuple) and len(obj[0]) == 2 and hints.layout != "matrix":
+            return from_pairs("list of pairs", *([str(pair[i]) for pair in obj] for i in (0, 1)))
+        if isinstance(obj[0][0], str):
+            return array_table(np.array(obj, object))
+        obj = np.array(obj, object)
+    if isinstance(obj, np.ma.MaskedArray):
+        obj = obj.astype(float).filled(np.nan)
+    return Matrix("NumPy array", np.asarray(obj))
+
+
+def array_table(values: Any) -> Table:
+    rows = [tuple(map(as_text, row)) for row in values.tolist()]
+    return Table("array", rows, range(1, len(rows) + 1))
+
+
+def frame_table(frame: Any) -> Table:
+    if frame.index.dtype.kind not in "iu" or frame.index.name:
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = (frame.iloc[:, i] for i in range(frame.shape[1]))
+    cells = [list(map(as_text, c.astype(object).where(c.notna(), None))) for c in columns]
+    rows = [tuple(map(str, frame.columns)), *zip(*cells, strict=True)]
+    if not rows[0]:
+        raise InputError("The frame has no columns. Give it a source and a target column.")
+    return Table("pandas frame", rows, range(1, len(rows) + 1), headed=True)
+
+
+def _frame(frame: Any, hints: Hints) -> Matrix | Table:
+    rows, columns = list(map(str, frame.index)), list(map(str, frame.columns))
+    same_nodes = bool(rows) and set(rows) == set(columns)
+    listed = hints.layout == "edges" or hints.columns or headers.end_columns(columns)
+    if any(dtype.kind not in "biuf" for dtype in frame.dtypes) and not same_nodes:
+        return frame_table(frame)
+    if listed and not (same_nodes and hints.layout != "edges") and hints.layout != "matrix":
+        return frame_table(frame)
+    try:
+        values = frame.to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError):
+        return frame_table(frame)
+    counted = frame.index.dtype.kind in "iu"
+    unit = values.size > 0 and not ((values < 0) | (values > 1)).any()
+    square = len(rows) == len(columns) > 3
+    if counted and not (same_nodes or unit or square or hints.layout):
+        return frame_table(frame)
+    # pandas numbers an axis that was given no labels; those are names only if nodes have them.
+    labels: list[Sequence[str] | None] = [rows, columns]
+    for axis, names in enumerate((rows, columns)):
+        is_known = same_nodes and all(name in hints.known for name in names)
+        if names == numbered(len(names), 0) and not is_known:
+            labels[axis] = None
+    return Matrix("pandas frame", values, *labels)
+
+
+def _network(network: Network) -> Draft:
+    tails, heads = network.missing.listed
+    unseen = np.ones(len(tails), bool) if network.directed else tails < heads
+    place = np.argsort(network.order)
+    draft = _graph(
+        network.reading.format,
+        network.nodes,
+        place[np.concatenate([network.edges, (tails[unseen], heads[unseen])], axis=1)],
+        network.directed,
+    )
+    if unseen.any():
+        draft.weights = np.repeat([1, np.nan], [network.edge_count, unseen.sum()])
+    draft.is_row = None if network.rows is None else network.order < network.rows
+    draft.attributes = {
+        key: [values[i] for i in network.order] for key, values in network.attributes.items()
+    }
+    draft.node_order = network.reading.node_order
+    return draft
+
+
+def _graph(format: str, names: Sequence[str], ends: Any, directed: bool) -> Draft:
+    draft = Draft(format, names, ends[0], ends[1], directed=bool(directed))
+    draft.node_order = "the graph's list of nodes"
+    draft.two_way = None if directed else np.ones(len(draft.tails), bool)
+    return draft
+
+
+def _networkx(graph: Any, with_attributes: bool) -> Draft:
+    adjacency = dict(graph.adjacency())
+    keys, neighbours = list(adjacency), adjacency.values()
+    index = dict(zip(keys, range(len(keys)), strict=True))
+    tails = np.repeat(np.arange(len(keys)), np.fromiter(map(len, neighbours), int, len(keys)))
+    heads = positions(list(chain.from_iterable(neighbours)), index, "{}")
+    data = list(chain.from_iterable(map(methodcaller("values"), neighbours)))
+    if graph.is_multigraph():
+        repeats = np.fromiter(map(len, data), int, len(data))
+        tails, heads = np.repeat(tails, repeats), np.repeat(heads, repeats)
+        data = [edge for parallel in data for edge in parallel.values()]
+    draft = _graph("networkx graph", list(map(str, keys)), (tails, heads), graph.is_directed())
+    if any(data):
+        draft.weights = edge_weights([d.get("weight") for d in data], [d.get("na") for d in data])
+    if not graph.is_directed():
+        draft.keep_edges(tails <= heads)
+    if with_attributes:
+        draft.attributes = attribute_columns([graph.nodes[key] for key in keys])
+    # `Network.to_networkx` keeps apart two sides that share names as (side, name).
+    if keys and all(_is_sided(key, graph) for key in keys):
+        draft.names = [name for _, name in keys]
+        draft.is_row = np.array([side == 0 for side, _ in keys])
+        draft.attributes.pop("bipartite", None)
+    return draft
+
+
+def _is_sided(key: Any, graph: Any) -> bool:
+    is_pair = isinstance(key, tuple) and len(key) == 2 and isinstance(key[1], str)
+    return is_pair and key[0] in (0, 1) and graph.nodes[key].get("bipartite") == key[0]
+
+
+def _igraph(graph: Any) -> Draft:
+    ends = np.array(graph.get_edgelist(), np.int64).reshape(-1, 2).T
+    draft = _graph("igraph graph", numbered(graph.vcount(), 0), ends, graph.is_directed())
+    edges = {key: graph.es[key] for key in ("weight", "na") if key in graph.es.attributes()}
+    return _with_properties(draft, {key: graph.vs[key] for key in graph.vs.attributes()}, edges)
+
+
+def _graph_tool(graph: Any) -> Draft:
+    vertices = graph.get_vertices()  # with gaps, in a filtered view
+    keys = [key for key in ("weight", "na") if key in graph.ep]
+    ends = np.searchsorted(vertices, graph.get_edges().T)
+    draft = _graph("graph-tool graph", list(map(str, vertices)), ends, graph.is_directed())
+    nodes = {
+        key: [values[vertex] for vertex in graph.vertices()]
+        for key, values in graph.vp.items()
+        if not values.value_type().startswith("vector")
+    }
+    edges = {key: [graph.ep[key][edge] for edge in graph.edges()] for key in keys}
+    return _with_properties(draft, nodes, edges)
+
+
+def _with_properties(draft: Draft, nodes: dict[str, Any], edges: dict[str, Any]) -> Draft:
+    """For libraries that number their vertices, and keep any names in an attribute."""
+    draft.named = False
+    draft.attributes = {key: list(map(as_text, values)) for key, values in nodes.items()}
+    draft.name_by_attribute("name", "_nx_name", "label")
+    if edges:
+        weights = edges.get("weight", [None] * len(draft.tails))
+        draft.weights = edge_weights(weights, edges.get("na", ()))
+    return draft

@@ -1,0 +1,206 @@
+"""The user's edge probabilities: for every pair, or as forecasts for some."""
+
+from typing import Any
+
+import numpy as np
+
+from gofreport.arrays import Floats, Ints
+from gofreport.errors import InputError
+from gofreport.limits import MAX_DENSE_NODES, check_limit
+from gofreport.network import Network
+from gofreport.pairs import key_pairs, pair_keys
+from gofreport.readers import headers
+from gofreport.readers.alignment import align, hints_for, matrix_draft
+from gofreport.readers.draft import Draft, Hints, some
+from gofreport.readers.listing import listing
+from gofreport.readers.matrix import Matrix, table_matrix
+from gofreport.readers.objects import is_frame
+from gofreport.readers.sources import is_listing, opened
+from gofreport.readers.table import Table
+
+_SHEET = "probabilities|prob|predict|forecast"
+_ROUNDING = 1e-6  # how far the two entries for one pair may differ, as in single precision
+
+
+def as_probabilities(obj: Any, network: Network) -> Floats:
+    """An n × n array in the order of `network.names`, symmetric unless the network is directed.
+
+    It is zero where no edge can be, and at missing pairs for which `obj` gives no probability.
+    """
+    cure = "Give replicates or a sampler instead of a probability for every pair."
+    check_limit(network.size, MAX_DENSE_NODES, "nodes for a matrix of probabilities", cure)
+    hints = hints_for(network)
+    with opened(obj, hints, _SHEET) as content:
+        if isinstance(content, Table) and is_listing(content, hints):
+            return _from_rows(content, network, hints)
+        if isinstance(content, Table):
+            content = table_matrix(content, blanks_are_unknown=True)
+        if not isinstance(content, Matrix):
+            raise InputError(
+                f"This is a network ({content.format}), not probabilities. Give a matrix, or "
+                "source, target and probability columns."
+            )
+        return _from_matrix(content, network)
+
+
+def read_forecasts(obj: Any, network: Network) -> tuple[Ints, Ints, Floats]:
+    """Tails, heads and probabilities, sorted by pair, and with tail < head unless directed."""
+    hints = hints_for(network)
+    with opened(obj, Hints(layout="edges"), _SHEET) as content:
+        if not isinstance(content, Table) or not is_listing(content, hints):
+            raise InputError("Forecasts are a table with source, target and probability columns.")
+        draft = _rows(content, network, hints)
+        for row in np.flatnonzero(~network.is_pair(draft.tails, draft.heads))[:1]:
+            raise InputError(
+                f"There is a forecast from {draft.pair(row)}, a loop or a pair within one side, "
+                "where no edge can be. Remove such rows."
+            )
+        if not len(draft.tails):
+            raise InputError("The table has no forecasts. Add a row for each held-out pair.")
+        return _distinct(draft, network)
+
+
+def is_forecast_table(obj: Any) -> bool:
+    """Whether this is a pandas frame with a pair of nodes and a probability in each row."""
+    if not is_frame(obj):
+        return False
+    header = [str(title) for title in obj.columns]
+    if len(header) < 3 or set(header) == set(map(str, obj.index)):
+        return False
+    named = headers.end_columns(header) or headers.find(header[2:], headers.PROBABILITIES) == 0
+    return bool(named) or (len(header) == 3 and obj.dtypes.iloc[1].kind not in "biuf")
+
+
+def _rows(table: Table, network: Network, hints: Hints) -> Draft:
+    rows = listing(table, hints)
+    named = rows.named(headers.PROBABILITIES - {"score"}) or rows.named({"score"})
+    others = rows.other_columns()
+    candidates = named or (others if len(others) == 1 else rows.numeric_columns())
+    if len(candidates) != 1:
+        raise InputError(
+            f"It is not clear which column holds the probabilities: the first row is "
+            f"{some(table.rows[0])}. Head three columns source, target and probability."
+        )
+    draft = rows.draft("probabilities")
+    draft.weights = rows.values(candidates[0])
+    align(draft, network)
+    return draft
+
+
+def _distinct(draft: Draft, network: Network) -> tuple[Ints, Ints, Floats]:
+    tails, heads, values = draft.tails, draft.heads, draft.weights
+    assert values is not None
+    for row in np.flatnonzero(~((values >= 0) & (values <= 1)))[:1]:
+        raise _not_a_probability(f"from {draft.pair(row)}", values[row])
+    if not network.directed:
+        tails, heads = np.minimum(tails, heads), np.maximum(tails, heads)
+    keys = pair_keys(tails, heads)
+    order = np.lexsort((values, keys))
+    keys, values = keys[order], values[order]
+    repeated = np.diff(keys, prepend=-1) == 0
+    for row in np.flatnonzero(repeated & (np.diff(values, prepend=0) > _ROUNDING))[:1]:
+        kind = "" if network.directed else ", or read the network with --directed"
+        raise InputError(
+            f"The pair from {draft.pair(order[row])} has two probabilities, {values[row - 1]:g} "
+            f"and {values[row]:g}. Give it one{kind}."
+        )
+    return *key_pairs(keys[~repeated]), values[~repeated]
+
+
+def _not_a_probability(place: str, value: float) -> InputError:
+    if np.isnan(value):
+        return InputError(f"The probability {place} is blank or NaN. Give a number from 0 to 1.")
+    return InputError(
+        f"The probability {place} is {float(value)!r}, outside [0, 1]. Give probabilities, not "
+        "scores, log-odds or expected counts."
+    )
+
+
+def _from_rows(table: Table, network: Network, hints: Hints) -> Floats:
+    draft = _rows(table, network, hints)
+    assert draft.weights is not None
+    unneeded = np.isnan(draft.weights) & ~network.is_observed(draft.tails, draft.heads)
+    draft.keep_edges(network.is_pair(draft.tails, draft.heads) & ~unneeded)
+    tails, heads, values = _distinct(draft, network)
+    result = np.full((network.size, network.size), np.nan)
+    result[tails, heads] = values
+    if not network.directed:
+        result[heads, tails] = values
+    absent = np.isnan(result) & network.observed_mask()
+    if absent.any():
+        tail, head = divmod(int(absent.argmax()), network.size)
+        raise InputError(
+            f"There is no probability for {absent.sum() // (2 - network.directed):,} of the "
+            f"{network.pair_count:,} observed pairs, such as {network.names[tail]!r} to "
+            f"{network.names[head]!r}. List every pair, or score a part with predictions:FILE."
+        )
+    return np.nan_to_num(result, copy=False)
+
+
+def _from_matrix(matrix: Matrix, network: Network) -> Floats:
+    values = matrix.values if isinstance(matrix.values, np.ndarray) else None
+    rows, columns = _axes(matrix, network)
+    values = matrix.values.toarray() if values is None else values
+    result = np.zeros((network.size, network.size))
+    result[np.ix_(rows, columns)] = values
+    numbers = np.arange(network.size)
+    result[~network.is_pair(numbers[:, None], numbers)] = 0
+    observed = network.observed_mask()
+    if not network.directed:
+        _mirror_half(result, rows, columns)
+
+    def cell(mask: Any) -> tuple[int, int, str]:
+        row, column = divmod(int(mask[np.ix_(rows, columns)].argmax()), len(columns))
+        tail, head = rows[row], columns[column]
+        pair = f"from {network.names[tail]!r} to {network.names[head]!r}"
+        return tail, head, f"{pair} (row {row + 1}, column {column + 1})"
+
+    wrong = (result < 0) | (result > 1) | (np.isnan(result) & observed)
+    if wrong.any():
+        tail, head, place = cell(wrong)
+        raise _not_a_probability(place, result[tail, head])
+    np.nan_to_num(result, copy=False)
+    if network.directed:
+        return result
+    uneven = (np.abs(result - result.T) > _ROUNDING) & observed
+    if uneven.any():
+        tail, head, place = cell(uneven)
+        raise InputError(
+            f"The probability {place} is {result[tail, head]:g}, but {result[head, tail]:g} the "
+            "other way. Make the matrix symmetric, or read the network with --directed."
+        )
+    return np.maximum(result, result.T)
+
+
+def _axes(matrix: Matrix, network: Network) -> tuple[Ints, Ints]:
+    """The nodes of the rows and of the columns, found by aligning one cell of each."""
+    from dataclasses import replace
+
+    from scipy import sparse
+
+    height, width = matrix.values.shape
+    if not height or not width:
+        matrix_draft(matrix, network)
+        return np.arange(height), np.arange(width)
+    steps = np.arange(max(height, width))
+    rows, columns = steps % height, steps % width
+    probe = sparse.coo_array((steps + 1.0, (rows, columns)), (height, width))
+    draft = matrix_draft(replace(matrix, values=probe), network)
+    align(draft, network)
+    assert draft.weights is not None
+    order = np.argsort(draft.weights)
+    return draft.tails[order][:height], draft.heads[order][:width]
+
+
+def _mirror_half(result: Floats, rows: Ints, columns: Ints) -> None:
+    """Complete a matrix that gives each pair once: one side by the other, or one triangle."""
+    if len(rows) < len(result):
+        result[np.ix_(columns, rows)] = result[np.ix_(rows, columns)].T
+        return
+    place = np.argsort(rows)
+    upper = place[:, None] < place
+    empty = np.isnan(result) | (result == 0)
+    halves = [half for half in (upper, upper.T) if empty[half].all()]
+    if halves:
+        half = max(halves, key=lambda half: np.isnan(result[half]).sum())
+        result[half] = result.T[half]

@@ -1,0 +1,131 @@
+"""Networks that the user simulated, on the nodes of the observed one."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gofreport.errors import InputError
+from gofreport.limits import MAX_REPLICATES, check_limit
+from gofreport.network import Network, Reading
+from gofreport.pairs import key_pairs, pair_keys
+from gofreport.readers import ties
+from gofreport.readers.alignment import align, hints_for, matrix_draft
+from gofreport.readers.draft import Draft
+from gofreport.readers.listing import edge_list
+from gofreport.readers.matrix import Matrix, table_matrix
+from gofreport.readers.sources import is_listing, opened
+from gofreport.readers.table import Table
+from gofreport.readers.unpack import FilePath
+
+_CLEAN = Reading(format="replicate")
+# Hidden files, lock files and backups, and the notes and scripts that sit beside results.
+_NOT_DATA = re.compile(
+    r"^[.~#]|~$|^(thumbs\.db|desktop\.ini|icon\r)$|^(readme|licen[cs]e)\b"
+    r"|\.(md|r|rmd|py|ipynb|sh|log|bak|tmp|pdf|html|png)$",
+    re.IGNORECASE,
+)
+
+
+def as_replicate(obj: Any, network: Network) -> Network:
+    """`obj` on the nodes of `network`, whose missing pairs stay blank.
+
+    Its `reading` counts the loops, repeats and weights that were dropped from `obj`.
+    """
+    if isinstance(obj, Network) and obj.node_set is network.node_set:
+        if obj.missing is network.missing or not (obj.missing or network.missing):
+            return Network(obj.node_set, obj.indptr, obj.indices, network.missing, _CLEAN)
+        return replace(network.with_edges(*obj.edges), reading=_CLEAN)
+    hints = hints_for(network)
+    with opened(obj, hints, with_attributes=False) as content:
+        if isinstance(content, Table):
+            listed = is_listing(content, hints)
+            content = edge_list(content, hints) if listed else table_matrix(content)
+        draft = matrix_draft(content, network) if isinstance(content, Matrix) else content
+        ties.apply_weights(draft, None, "A replicate's entries are 0 or 1.")
+        _check_direction(draft, network)
+        align(draft, network)
+        _check_entries(draft, network)
+    tails, heads = draft.tails, draft.heads
+    if not network.directed:
+        tails, heads = np.minimum(tails, heads), np.maximum(tails, heads)
+    keys = np.sort(pair_keys(tails, heads)[tails != heads])
+    distinct = keys[np.diff(keys, prepend=-1) != 0]
+    reading = replace(
+        _CLEAN,
+        loops_dropped=len(tails) - len(keys),
+        repeats_merged=len(keys) - len(distinct),
+        weights_ignored=ties.weights_ignored(draft),
+    )
+    return replace(network.with_edges(*key_pairs(distinct)), reading=reading)
+
+
+def _check_direction(draft: Draft, network: Network) -> None:
+    if draft.is_row is not None:
+        return
+    if draft.directed not in (None, network.directed) and not (
+        network.bipartite and draft.directed
+    ):
+        kind = "directed" if draft.directed else "undirected"
+        raise InputError(
+            f"The replicate is {kind}, but the network is {network.kind}. Simulate the same kind, "
+            f"or read the network with --{kind}."
+        )
+    if draft.is_matrix and not network.directed:
+        ties.fill_half(draft)
+        if ties.is_symmetric(draft):
+            draft.keep_edges(draft.tails <= draft.heads)
+        elif not ties.is_triangular(draft):
+            one_way = np.flatnonzero(~ties.mirrored(draft.tails, draft.heads))
+            example = f", as from {draft.pair(one_way[0])}" if len(one_way) else ""
+            raise InputError(
+                f"The replicate's matrix is not symmetric{example}, but the network is "
+                f"{network.kind}. Draw each pair once, or read the network with --directed."
+            )
+    elif network.directed:
+        ties.orient(draft, directed=True)
+
+
+def _check_entries(draft: Draft, network: Network) -> None:
+    """Leaves only the edges."""
+    unseen = ties.is_unseen(draft)
+    if unseen.any():
+        for edge in np.flatnonzero(unseen & network.is_observed(draft.tails, draft.heads))[:1]:
+            raise InputError(
+                f"The replicate leaves the pair from {draft.pair(edge)} unknown, though it was "
+                "observed. Simulate every observed pair."
+            )
+        draft.keep_edges(~unseen)
+    if draft.is_matrix and draft.weights is not None:
+        for edge in np.flatnonzero(draft.weights < 1)[:1]:
+            raise InputError(
+                f"The replicate has {draft.weights[edge]:g} from {draft.pair(edge)}. Draw edges "
+                "as 0 or 1, or give the matrix of probabilities itself as the model."
+            )
+    if network.bipartite:
+        within = ~network.is_pair(draft.tails, draft.heads) & (draft.tails != draft.heads)
+        for edge in np.flatnonzero(within)[:1]:
+            raise InputError(
+                f"The replicate's edge from {draft.pair(edge)} is within one side of the bipartite "
+                "network. Draw edges only between the sides."
+            )
+
+
+def replicate_files(folder: FilePath) -> list[Path]:
+    """The folder's data files in natural order, so that rep2 comes before rep10."""
+    try:
+        entries = list(Path(folder).expanduser().iterdir())
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}. Name a folder of replicates.") from None
+    files = [path for path in entries if path.is_file() and not _NOT_DATA.search(path.name)]
+    if not files:
+        raise InputError(f"{folder} holds no replicates. Put one network a file in it.")
+    check_limit(len(files), MAX_REPLICATES, "replicates", "Keep fewer in the folder.")
+    return sorted(files, key=_natural_key)
+
+
+def _natural_key(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"(\d+)", path.name.casefold())
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name

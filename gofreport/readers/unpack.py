@@ -1,0 +1,106 @@
+"""A file's bytes and text, within the stated limits."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import IO
+
+from gofreport.errors import InputError
+from gofreport.limits import MAX_FILE_BYTES, MAX_LINES, check_limit
+
+FilePath = str | PathLike[str]
+_CHUNK = 1 << 20
+
+
+@contextmanager
+def about(path: FilePath) -> Iterator[None]:
+    """Say which file a message is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+@contextmanager
+def damaged(what: str) -> Iterator[None]:
+    """Around a library's reader, which may raise anything at a damaged file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"This is not a readable {what} ({error}). Save it again.") from None
+
+
+def file_bytes(path: FilePath) -> bytes:
+    """The content, unpacked if it is gzipped or the only file in a zip archive."""
+    try:
+        file = Path(path).expanduser()
+        _check_size(file.stat().st_size)
+        with file.open("rb") as stream:
+            data = b"".join(_chunks(stream))
+    except FileNotFoundError:
+        raise InputError("There is no such file. Check the path.") from None
+    except OSError as error:
+        raise InputError(f"It cannot be read: {error.strerror}. Name a readable file.") from None
+    if data.startswith(b"\x1f\x8b"):
+        try:
+            # A first pass keeps nothing, so a file that unpacks without end takes no memory.
+            for _ in _chunks(gzip.GzipFile(fileobj=io.BytesIO(data))):
+                pass
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read()
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"The gzip file is damaged ({error}). Copy it again.") from None
+    members = zip_members(data)
+    if len(members) == 1 and not members[0].endswith(".npy"):
+        with damaged("zip archive"):
+            return b"".join(_chunks(zipfile.ZipFile(io.BytesIO(data)).open(members[0])))
+    return data
+
+
+def zip_members(data: bytes) -> list[str]:
+    """The files in a zip archive, which .xlsx and .npz files are. Empty for anything else."""
+    if not data.startswith(b"PK\x03\x04"):
+        return []
+    with damaged("zip archive"):
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    # zipfile stops at the declared size, provided that it is read in pieces and deflated.
+    _check_size(sum(member.file_size for member in members))
+    if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
+        raise InputError("The archive uses an unusual compression. Unpack it first.")
+    return [m.filename for m in members if not m.is_dir() and "__MACOSX" not in m.filename]
+
+
+def decode(data: bytes) -> str:
+    import chardet
+
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    try:
+        return data.decode(encoding or "")
+    except (LookupError, UnicodeError):
+        raise InputError(
+            "This is neither text nor a format that gofreport reads. Save it as UTF-8 CSV."
+        ) from None
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. Unlike `str.splitlines`, only CR and LF end one."""
+    check_limit(max(text.count("\n"), text.count("\r")), MAX_LINES, "lines")
+    return io.StringIO(text, newline=None).readlines()
+
+
+def _chunks(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
+    size = 0
+    while chunk := stream.read(_CHUNK):
+        size += len(chunk)
+        _check_size(size)
+        yield chunk
+
+
+def _check_size(size: int) -> None:
+    check_limit(size, MAX_FILE_BYTES, "bytes in the file, once unpacked")
