@@ -1,0 +1,229 @@
+# Usage: Rscript ergm.R read|simulate|predict|refit, in a folder with fit.rds and the NAME.given files.
+# Nodes are numbered from 0 in those files and in the answers. See rscript.py and r_ergm.py.
+#
+# Nothing here is global, since a formula would take a global for the user's variable of that name.
+local({
+  given <- function(name) {
+    path <- paste0(name, ".given")
+    readBin(path, "double", file.size(path) / 8)
+  }
+
+  given_pairs <- function(name) matrix(given(name), ncol = 2, byrow = TRUE) + 1
+
+  # Appends, so that a long answer need not be held in memory.
+  answer <- function(...) {
+    values <- list(...)
+    for (name in names(values)) {
+      value <- as.vector(values[[name]])
+      suffix <- if (is.character(value)) "text" else if (is.double(value)) "doubles" else "integers"
+      out <- file(paste(name, suffix, sep = "."), "ab")
+      if (is.character(value)) value <- enc2utf8(value)
+      writeBin(if (is.logical(value)) as.integer(value) else value, out, useBytes = TRUE)
+      close(out)
+    }
+  }
+
+  flat_pairs <- function(pairs) as.integer(rbind(pairs[, 1, drop = TRUE], pairs[, 2, drop = TRUE])) - 1L
+
+  as_text <- function(values) {
+    text <- if (is.numeric(values)) sprintf("%.15g", as.double(values)) else as.character(values)
+    replace(text, is.na(values), "")
+  }
+
+  refuse_if <- function(condition, ...) if (isTRUE(condition)) stop(..., call. = FALSE)
+
+  load_fit <- function() {
+    refuse_if(
+      !requireNamespace("ergm", quietly = TRUE) || packageVersion("ergm") < "4.6",
+      "It needs the package ergm, version 4.6 or later: run install.packages('ergm') in R."
+    )
+    library(ergm)
+    fit <- tryCatch(readRDS("fit.rds"), error = function(error) {
+      stop("The file was not written by saveRDS(fit, 'fit.rds'): ", conditionMessage(error))
+    })
+    elsewhere <- " Simulate networks from it in R, and check them with --model replicates:FOLDER."
+    refuse_if(
+      !identical(class(fit), "ergm"),
+      "The file holds an object of class ", class(fit)[1], ", not a plain ergm fit.", elsewhere
+    )
+    refuse_if(is.valued(fit), "It models edge values, and only binary networks can be checked.")
+    refuse_if(has.loops(fit$network), "Its network allows loops. Refit it with loops = FALSE.")
+    refuse_if(
+      inherits(fit$network, "combined_networks"), "It models several networks at once.", elsewhere
+    )
+    refuse_if(
+      !is.null(fit$target.stats),
+      "It was fitted to target statistics, so its network is synthetic.", elsewhere
+    )
+    fit$coefficients[is.na(fit$coefficients)] <- 0 # of terms that others make redundant
+    fit
+  }
+
+  # The chain's start, with the fit's own constraints, proposals and term options.
+  prepare <- function(fit, ...) {
+    simulate(fit, basis = fit$network, return.args = "ergm_state", ...)
+  }
+
+  with_edges <- function(network, edges, missing = NULL) {
+    network <- delete.edges(network.copy(network), valid.eids(network))
+    network[edges] <- 1
+    if (length(missing)) network[missing] <- NA
+    network
+  }
+
+  # One row a pair: tail, head, and the change in each statistic. No pair may be missing.
+  changes <- function(fit, network) {
+    control <- control.ergm(term.options = fit$control$term.options)
+    ergmMPLE(fit$formula, basis = network, output = "dyadlist", control = control)$predictor
+  }
+
+  answer_network <- function(network) {
+    keys <- setdiff(list.vertex.attributes(network), c("na", "vertex.names"))
+    columns <- lapply(keys, function(key) get.vertex.attribute(network, key, unlist = FALSE))
+    single <- vapply(columns, function(column) all(lengths(column) == 1), TRUE)
+    answer(
+      names = as_text(network.vertex.names(network)),
+      size = as.integer(network.size(network)),
+      directed = is.directed(network),
+      rows = as.integer(if (is.bipartite(network)) network %n% "bipartite"),
+      attributes = keys[single],
+      values = as.character(unlist(lapply(columns[single], function(x) as_text(unlist(x))))),
+      edges = flat_pairs(as.edgelist(network)),
+      missing = flat_pairs(as.edgelist(is.na(network)))
+    )
+  }
+
+  answer_model <- function(fit, model) {
+    widths <- nparam(model, byterm = TRUE)
+    terms <- model$terms[widths > 0]
+    answer(
+      calls = vapply(terms, function(x) paste(deparse(x$call, 500, nlines = 20), collapse = ""), ""),
+      widths = as.integer(widths[widths > 0]),
+      independent = vapply(terms, function(x) isFALSE(x$dependence) && is.null(x$map), TRUE),
+      labels = names(coef(fit)),
+      coefficients = as.double(coef(fit)),
+      weights = as.double(ergm.eta(coef(fit), fit$etamap)),
+      gradient = as.double(ergm.etagrad(coef(fit), fit$etamap)),
+      method = if (isTRUE(fit$MPLE_is_MLE)) "MLE" else fit$estimate,
+      converged = !isTRUE(fit$failure),
+      log_likelihood = as.double(fit$mle.lik)
+    )
+    if (!is.null(fit$sample)) {
+      answer(sample = as.double(t(fit$sample[[1]])), interval = as.double(coda::thin(fit$sample)))
+    }
+  }
+
+  read <- function(fit) {
+    cure <- paste(
+      "R does not save the global variables that a formula names. Write their values into the",
+      "formula, or keep a matrix in the network, as in net %n% 'M' <- M and edgecov('M'), and refit."
+    )
+    state <- tryCatch(prepare(fit)$object, error = function(error) {
+      said <- conditionMessage(error)
+      stop(said, "\n", cure)
+    })
+    network <- fit$network
+    observed <- summary(state$model, network)
+    refuse_if(
+      !identical(param_names(state$model), names(coef(fit))) ||
+        !is.null(fit$nw.stats) && !network.naedgecount(network) &&
+          !isTRUE(all.equal(unname(observed), unname(fit$nw.stats))),
+      "Its formula no longer gives the statistics that were fitted. Use the version of ergm and ",
+      "the locale that made it. ", cure
+    )
+    observing <- c(all.vars(fit$obs.constraints), all.vars(network %ergmlhs% "obs.constraints"))
+    refuse_if(
+      !all(observing %in% c(".", "observed")) || fit$info$obs && !network.naedgecount(network),
+      "It has obs.constraints. Mark the unobserved pairs NA in the network instead, and refit."
+    )
+    # Hints to the sampler are listed with the constraints, at a finite priority.
+    binding <- Filter(function(x) !any(is.finite(x$priority)), state$proposal$arguments$constraints)
+    answer_network(network)
+    answer_model(fit, state$model)
+    answer(
+      observed = as.double(observed),
+      constraints = as.character(setdiff(names(binding), ".attributes"))
+    )
+    if (network.dyadcount(network, na.omit = FALSE) * (length(observed) + 2) <= given("limit")) {
+      table <- changes(fit, with_edges(network, as.edgelist(network)))
+      table[, 1:2] <- table[, 1:2] - 1
+      answer(changes = as.double(t(table)))
+    }
+  }
+
+  # A function that moves the chain on by some proposals, and returns its state.
+  walker <- function(fit, ...) {
+    start <- prepare(fit, ...)
+    state <- start$object
+    settings <- list(MCMC.samplesize = 1, MCMC.interval = 1, MCMC.maxedges = Inf, parallel = 0)
+    control <- modifyList(start$control, settings)
+    control["MCMC.effectiveSize"] <- list(NULL)
+    function(steps) {
+      control$MCMC.burnin <- steps
+      state <<- ergm_MCMC_sample(state, control, theta = coef(fit))$networks[[1]]
+    }
+  }
+
+  # Each stride is a number of proposals. A chain that passes `most_edges` stops there.
+  simulate_chain <- function(fit) {
+    walk <- walker(fit)
+    key <- function(pairs) pairs[, 1, drop = TRUE] * 2^26 + pairs[, 2, drop = TRUE]
+    missing <- key(as.edgelist(is.na(fit$network)))
+    for (stride in given("strides")) {
+      state <- walk(stride)
+      edges <- as.edgelist(state)
+      seen <- edges[!key(edges) %in% missing, ]
+      answer(
+        edges = flat_pairs(seen),
+        counts = nrow(seen),
+        statistics = as.double(summary(update(state, el = seen)))
+      )
+      if (nrow(edges) > given("most_edges")) break
+    }
+  }
+
+  # Each pair's probability given the others, averaged over draws of the missing pairs.
+  predict_pairs <- function(fit, refit = FALSE) {
+    network <- with_edges(fit$network, given_pairs("edges"), given_pairs("missing"))
+    if (refit) {
+      # It starts afresh: the fitted coefficients have seen the hidden pairs.
+      offsets <- coef(fit)[startsWith(names(coef(fit)), "offset(")]
+      fit <- suppressMessages(ergm(
+        fit$formula,
+        basis = network, estimate = fit$estimate, eval.loglik = FALSE,
+        offset.coef = if (length(offsets)) offsets,
+        control = control.ergm(term.options = fit$control$term.options)
+      ))
+      fit$coefficients[is.na(fit$coefficients)] <- 0
+    }
+    fit$network <- network
+    walk <- walker(fit, constraints = ~observed)
+    weights <- pmin(pmax(ergm.eta(coef(fit), fit$etamap), -1e10), 1e10)
+    strides <- given("strides")
+    walk(strides[1])
+    total <- 0
+    for (stride in strides[-1]) {
+      table <- changes(fit, with_edges(network, as.matrix(as.edgelist(walk(stride))[, 1:2])))
+      total <- total + plogis(table[, -(1:2), drop = FALSE] %*% weights)
+    }
+    answer(pairs = flat_pairs(table), probabilities = as.double(total / length(strides[-1])))
+  }
+
+  tasks <- list(
+    read = read,
+    simulate = simulate_chain,
+    predict = predict_pairs,
+    refit = function(fit) predict_pairs(fit, refit = TRUE)
+  )
+  tryCatch(
+    suppressWarnings(suppressMessages({
+      fit <- load_fit()
+      set.seed(given("seed"), "Mersenne-Twister", "Inversion", "Rejection")
+      tasks[[commandArgs(trailingOnly = TRUE)]](fit)
+    })),
+    error = function(error) {
+      message(conditionMessage(error))
+      quit(status = 1)
+    }
+  )
+})

@@ -1,0 +1,75 @@
+"""Replicates from an ERGM's Markov chain, whichever tool runs it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+
+from gofreport.arrays import Floats, Ints
+from gofreport.models.protocol import Draws
+from gofreport.network import Network
+
+BURN_IN = 10  # intervals
+LEAST_INTERVAL = 1000
+
+# (strides, most edges, rng) gives, after each stride of proposals, the edges on observed pairs in
+# the tool's numbering, and their statistics. It stops once a network has more than the most edges.
+Walk: TypeAlias = Callable[[Sequence[int], int, Generator], tuple[list[Ints], Floats]]
+
+
+def first_interval(edges: int, sample: Floats | None, sampled_every: float) -> int:
+    """Proposals after which the chain should have forgotten its state.
+
+    Ten for each edge renew a simple model. The fit's own last sample shows how much slower this
+    one is: three of its relaxation times leave a correlation of 0.05.
+    """
+    least = max(LEAST_INTERVAL, 10 * edges)
+    if sample is None:
+        return least
+    centred = (sample - sample.mean(axis=0))[:, np.ptp(sample, axis=0) > 0]
+    lagged = (centred[1:] * centred[:-1]).sum(axis=0) / (centred**2).sum(axis=0)
+    correlation = min(np.quantile(lagged, 0.75), 0.999) if lagged.size else 0
+    if correlation < 2 / math.sqrt(len(sample)):
+        return least
+    return int(np.clip(-3 * sampled_every / math.log(correlation), least, 30 * least))
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    network: Network
+    numbers: Ints  # of the tool's nodes
+    walk: Walk
+    interval: int
+    projection: Floats  # from the tool's statistics to the terms
+
+    def __call__(self, count: int, spacing: int, rng: Generator) -> Draws:
+        """A chain that runs away is stopped, and its last network stands for all that follow.
+
+        It would not come back, and following it to the complete graph could take hours.
+        """
+        network = self.network
+        expected = network.edge_count * (1 + network.missing_count / max(network.pair_count, 1))
+        strides = [self.interval * spacing] * (BURN_IN + count)
+        edges, statistics = self.walk(strides, int(5 * expected) + 200, rng)
+        kept = np.minimum(np.arange(BURN_IN, len(strides)), len(edges) - 1)
+        numbers = self.numbers.astype(np.min_scalar_type(network.size))
+        renumbered = [numbers[ends] for ends in edges]
+        replicates = _Replicates(network, [renumbered[index] for index in kept])
+        return Draws(replicates, statistics[kept] @ self.projection)
+
+
+@dataclass(frozen=True, eq=False)
+class _Replicates(Sequence[Network]):
+    network: Network
+    edges: list[Ints]
+
+    def __len__(self) -> int:
+        return len(self.edges)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return _Replicates(self.network, self.edges[index])
+        return self.network.with_edges(*self.edges[index].T.astype(np.int32))

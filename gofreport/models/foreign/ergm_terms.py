@@ -1,0 +1,108 @@
+"""What the terms of an ERGM's formula say about the statistics, and what of them may be printed."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from gofreport.network import Network
+
+_QUOTED = re.compile(r"""(["'`])((?:\\.|(?!\1).)*)\1""")
+_ONE_A_NODE = re.compile(r"sender|receiver|sociality|vertex\.names")
+
+# Patterns in the names of terms and constraints, and the topics that those bear on.
+_RELATED = {
+    "degree|degrange|star|isolate|concurrent|twopath|dsp|nsp|sender|receiver|sociality|^bd$": {
+        "degrees"
+    },
+    "esp|dsp|nsp|tri|transitive|cycl|simmelian|balance|coincidence": {"closure", "triads"},
+    "mutual|asymmetric|simmelian|triadcensus": {"reciprocity", "triads"},
+    "degcor|degcrossprod|threetrail": {"assortativity"},
+    "isolate": {"connectivity"},
+}
+
+# A coefficient with one of these very names matches the statistic; `mutual.Sex` does not.
+_FITTED_BY_LABEL = {
+    "edges": "edges",
+    "density": "edges",
+    "meandeg": "edges",
+    "mutual": "mutual_dyads",
+}
+_FITTED_IF_UNDIRECTED = {"triangle": "triangles", "cycle4": "four_cycles"}
+
+_KEPT_BY_CONSTRAINT = {
+    "edges": {"edges"},
+    "degrees": {"edges", "degrees"},
+    "nodedegrees": {"edges", "degrees"},
+    "degreedist": {"edges", "degrees"},
+    "odegrees": {"edges", "out_degree"},
+    "odegreedist": {"edges", "out_degree"},
+    "idegrees": {"edges", "in_degree"},
+    "idegreedist": {"edges", "in_degree"},
+    "b1degrees": {"edges", "row_degree"},
+    "b2degrees": {"edges", "column_degree"},
+}
+
+
+@dataclass(frozen=True)
+class Term:
+    call: str  # as written in the formula
+    labels: tuple[str, ...]  # one a coefficient
+    independent: bool  # of other pairs, and linear in its coefficients
+
+    @property
+    def words(self) -> list[str]:
+        """The names in the call that are not quoted: terms, operators, arguments, attributes."""
+        return re.findall(r"[^\W\d][\w.]*", _QUOTED.sub("", self.call))
+
+    @property
+    def quoted(self) -> set[str]:
+        return {text for _, text in _QUOTED.findall(self.call)}
+
+    def attributes(self, network: Network) -> list[str]:
+        return sorted(self.quoted.union(self.words) & set(network.attributes))
+
+    def printable_labels(self, network: Network) -> list[str | None]:
+        """None for each coefficient that names a node, or is one node's own."""
+        names_nodes = (self.quoted - set(network.attributes)) & {*network.names, "vertex.names"}
+        if names_nodes or any(map(_ONE_A_NODE.search, set(self.words) - set(network.attributes))):
+            return [None] * len(self.labels)
+        levels = (Counter(network.attributes[name]) for name in self.attributes(network))
+        lone = {value for counts in levels for value, nodes in counts.items() if nodes == 1}
+        return [None if lone & _runs(label) else label for label in self.labels]
+
+    def title(self, network: Network) -> str:
+        attributes = ", ".join(self.attributes(network))
+        return f"{self.words[0]}({attributes})" if attributes else self.words[0]
+
+
+def _runs(label: str) -> set[str]:
+    """What could be a level in a label, in which punctuation parts the levels and may be in one."""
+    marks = [match.start() for match in re.finditer(r"[.:=,~()\[\]]|$", label)]
+    return {label[start + 1 : end] for start, end in combinations(marks, 2)}
+
+
+def related_by(terms: Sequence[Term], constraints: Iterable[str], network: Network) -> set[str]:
+    words = {word for term in terms for word in term.words} - set(network.attributes)
+    related = {f"mixing:{name}" for term in terms for name in term.attributes(network)}
+    for pattern, topics in _RELATED.items():
+        if any(re.search(pattern, word) for word in words.union(constraints)):
+            related |= topics
+    return related
+
+
+def fitted_by(terms: Sequence[Term], network: Network) -> set[str]:
+    """Statistics that are terms. Those that a sum of terms gives are found in ergm_pairs.py."""
+    labels = {label for term in terms for label in term.labels}
+    table = _FITTED_BY_LABEL | ({} if network.directed else _FITTED_IF_UNDIRECTED)
+    fitted = {table[label] for label in labels & set(table)}
+    if "edges" in fitted and "asymmetric" in labels:
+        fitted.add("mutual_dyads")
+    if sum(label.startswith("triadcensus.") for label in labels) >= (15 if network.directed else 3):
+        fitted |= {"edges", "triangles", "mutual_dyads", "triad_census"}
+    return fitted
+
+
+def kept_by(constraints: Iterable[str]) -> set[str]:
+    return {name for constraint in constraints for name in _KEPT_BY_CONSTRAINT.get(constraint, ())}

@@ -1,0 +1,208 @@
+"""Fits from ergmx: ERGMs, Bayesian ERGMs and latent space models.
+
+ergmx's public calls give neither the observed network nor a chain that can be stopped, so this
+reads `_model` and `_estimate`, as they are in version 0.5.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from gofreport.arrays import Floats, Ints
+from gofreport.errors import FitError, InputError
+from gofreport.models.foreign.ergm import MAX_CHANGES, Ergm, conditional_probabilities
+from gofreport.models.foreign.ergm_chain import first_interval
+from gofreport.models.foreign.ergm_terms import Term
+from gofreport.models.foreign.source import ELSEWHERE, Foreign, align, pairs_for_tool
+from gofreport.models.protocol import Fit
+from gofreport.network import Network, Reading
+from gofreport.odds import EdgeOdds
+from gofreport.pairs import pair_keys
+from gofreport.readers import as_network
+
+
+def from_ergmx(fit: Any, slow_refit: bool) -> Foreign:
+    kind = type(fit).__name__
+    if kind not in ("ErgmFit", "BergmFit", "ErgmmFit"):
+        raise InputError(
+            f"Of ergmx, the fits of ergm, bergm and ergmm can be checked, but not a {kind}. "
+            + ELSEWHERE
+        )
+    model = fit.model if kind == "ErgmmFit" else fit._model
+    if getattr(model, "valued", False) or getattr(model, "family", "Bernoulli") != "Bernoulli":
+        raise InputError("This fit models edge values, and only binary networks can be checked.")
+    if model.network.combined:
+        raise InputError(f"This fit models several networks at once. {ELSEWHERE}")
+    if getattr(model, "target", None) is not None:
+        raise InputError(
+            f"This fit has target statistics, so its network is synthetic. {ELSEWHERE}"
+        )
+    network = _network(model.network)
+    if kind == "ErgmmFit":
+        latent = partial(_fit_latent, fit, network, slow_refit)
+        return Foreign(network, latent, "ergmx latent space")
+    name = "ergmx Bayesian ERGM" if kind == "BergmFit" else "ergmx ERGM"
+    return Foreign(network, _ergm(fit, network, kind == "BergmFit", slow_refit).fit, name)
+
+
+def _network(theirs: Any) -> Network:
+    """Names and attributes as gofreport reads the source graph; pairs and sides as ergmx did."""
+    source = as_network(theirs.source)
+    if source.size != theirs.n:
+        raise InputError("The graph has gained or lost nodes since it was fitted. Fit it again.")
+    return Network.build(
+        source.nodes,
+        *theirs.edges.T,
+        directed=theirs.directed,
+        is_row=theirs.mode == 1 if theirs.bipartite else None,
+        attributes={key: [x[i] for i in source.order] for key, x in source.attributes.items()},
+        missing=tuple(theirs.missing.T),
+        reading=Reading(format="ergmx fit", node_order="the fit's network"),
+    )
+
+
+def _ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Ergm:
+    model, engine = fit._model, _Engine(fit, bayesian)
+    terms = [
+        Term(term.r_call(), tuple(model.names[place]), term.dyad_independent and not term.curved)
+        for term, _, place in model.blocks
+    ]
+    sample = None if bayesian or fit.sample is None else fit.sample[0]
+    interval = first_interval(network.edge_count, sample, 0 if bayesian else fit._estimate.interval)
+    entries = (network.pair_count + network.missing_count) * (model.n_stats + 2)
+    return Ergm(
+        tool="ergmx",
+        citations=("hunter2008",),
+        network=network,
+        terms=terms,
+        constraints=[type(item).__name__.lower() for item in model.constraints.items],
+        method="Bayes" if bayesian else fit.method.replace("MCMLE", "MLE"),
+        converged=max(fit.rhat.values()) < 1.1 if bayesian else bool(fit.converged),
+        log_likelihood=None if bayesian else fit.loglik,
+        coefficients=fit.params,
+        weights=model.eta(fit.params),
+        gradient=model.jacobian(fit.params),
+        observed=model.observed(),
+        changes=_changes(model, model.network.edges) if entries <= MAX_CHANGES else None,
+        interval=interval
+        * (4 if bayesian else 1),  # each draw must also settle at new coefficients
+        walk=engine.walk,
+        impute=engine.impute,
+        slow_refit=slow_refit,
+    )
+
+
+def _changes(model: Any, edges: Ints) -> Floats:
+    statistics, _, pairs = model.core.mple_data(edges)
+    table, sides = np.column_stack([pairs, statistics]), model.network.mode
+    return table if sides is None else table[sides[pairs[:, 0]] != sides[pairs[:, 1]]]
+
+
+def _with_pairs(theirs: Any, edges: Ints, missing: Ints) -> Any:
+    arrays = (np.ascontiguousarray(pairs, np.uint32) for pairs in (edges, missing))
+    return replace(theirs, edges=next(arrays), missing=next(arrays))
+
+
+def _step(
+    model: Any, edges: Any, coefficients: Floats, stride: int, rng: Generator, **more: Any
+) -> Any:
+    seed, triadic = int(rng.integers(2**63)), model.triadic_weight(None)
+    _, last, _ = model.simulate(
+        [edges], coefficients, 0, stride, 1, seed, triadic_weight=triadic, **more
+    )
+    return last[0]
+
+
+@dataclass(frozen=True, eq=False)
+class _Engine:
+    fit: Any
+    bayesian: bool
+
+    def walk(
+        self, strides: Sequence[int], most_edges: int, rng: Generator
+    ) -> tuple[list[Ints], Floats]:
+        model, count = self.fit._model, len(strides)
+        draws = self.fit._thetas(count, rng) if self.bayesian else [self.fit.params] * count
+        missing = self._keys(model.network.missing)
+        edges, seen = model.network.edges, []
+        for stride, coefficients in zip(strides, draws, strict=True):
+            edges = _step(model, edges, coefficients, stride, rng)
+            seen.append(edges[~np.isin(self._keys(edges), missing)] if len(missing) else edges)
+            if len(edges) > most_edges:
+                break
+        return seen, np.array([model.core.summary(pairs) for pairs in seen])
+
+    def _keys(self, pairs: Ints) -> Ints:
+        ordered = pairs if self.fit._model.network.directed else np.sort(pairs)
+        return pair_keys(*ordered.T.astype(np.int64))
+
+    def impute(
+        self, edges: Ints, missing: Ints, strides: Sequence[int], refit: bool, rng: Generator
+    ) -> tuple[Ints, Floats]:
+        fit = self._refit(edges, missing, rng) if refit else self.fit
+        model, weights = fit._model, fit._model.eta(fit.params)
+        state = _step(model, model.network.edges, fit.params, strides[0], rng, conditional=True)
+        total: Any = 0
+        for stride in strides[1:]:
+            state = _step(model, state, fit.params, stride, rng, conditional=True)
+            pairs, chances = conditional_probabilities(_changes(model, state), weights)
+            total += chances
+        return pairs, total / len(strides[1:])
+
+    def _refit(self, edges: Ints, missing: Ints, rng: Generator) -> Any:
+        """It starts afresh: the fitted coefficients have seen the hidden pairs."""
+        import ergmx
+
+        fit, model = self.fit, self.fit._model
+        try:
+            return ergmx.ergm(
+                _with_pairs(model.network, edges, missing),
+                model.formula,
+                offset_coef=fit.params[model.fixed] if model.fixed.any() else None,
+                estimate=fit.method.replace("MCMLE", "MLE"),
+                seed=int(rng.integers(2**63)),
+                eval_loglik=False,
+                control=fit.control,
+            )
+        except ergmx.DegeneracyError as error:
+            raise FitError("ergmx found the model degenerate with a fold hidden.") from error
+
+
+def _fit_latent(fit: Any, own: Network, slow_refit: bool, network: Network, rng: Generator) -> Fit:
+    if fit.sample is None:
+        raise InputError("This ergmm fit has no posterior sample. Fit it with the default `tofit`.")
+    model, numbers = fit.model, align(own, network)
+    places = np.argsort(numbers)
+    in_order = np.ix_(places, places)
+    pairs = network.pairs()
+
+    def sample(rng: Generator) -> Network:
+        (matrix,) = fit.simulate(1, seed=int(rng.integers(2**63)), output="adjacency")
+        linked = matrix[places[pairs[0]], places[pairs[1]]] > 0
+        return network.with_edges(pairs[0][linked], pairs[1][linked])
+
+    def refit(training: Network, rng: Generator) -> Fit:
+        import ergmx
+
+        hidden = _with_pairs(model.network, *pairs_for_tool(training, numbers))
+        seed = int(rng.integers(2**31))
+        again = ergmx.ergmm(
+            hidden, model.formula, prior=model.prior, control=fit.control, seed=seed
+        )
+        odds = EdgeOdds.of_matrix(again.predict()[in_order])
+        return Fit("refitted latent space model", probabilities=odds.probabilities)
+
+    node_effects = model.sender or model.receiver or model.sociality
+    return Fit(
+        f"latent space model in {model.d} dimensions, fitted by Bayesian sampling in ergmx",
+        sample=sample,
+        probabilities=EdgeOdds.of_matrix(fit.predict()[in_order]).probabilities,
+        refit=refit if slow_refit else None,
+        refit_is_slow=slow_refit,
+        related=frozenset({"density", "degrees"} if node_effects else {"density"}),
+        notes=("Each replicate has its own draw from the posterior.",),
+    )

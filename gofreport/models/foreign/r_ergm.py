@@ -1,0 +1,114 @@
+"""A fit that R's ergm saved with `saveRDS`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from gofreport.arrays import Floats, Ints
+from gofreport.errors import FitError, InputError
+from gofreport.models.foreign.ergm import MAX_CHANGES, Ergm
+from gofreport.models.foreign.ergm_chain import first_interval
+from gofreport.models.foreign.ergm_terms import Term
+from gofreport.models.foreign.rscript import RError, run_r
+from gofreport.models.foreign.source import Foreign
+from gofreport.network import Network, Reading
+
+
+def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign:
+    """Read a fit through Rscript. The file can hold code, which R then runs."""
+    file = Path(path)
+    try:
+        saved = file.read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"{file} cannot be read ({error.strerror}). In R, saveRDS(fit, 'fit.rds') writes it."
+        ) from None
+    answer = run_r("read", saved, seed=0, limit=MAX_CHANGES)
+    network, width = _network(answer, file.name), len(answer["observed"])
+    labels = iter(answer["labels"])
+    terms = [
+        Term(call, tuple(islice(labels, count)), bool(independent))
+        for call, count, independent in zip(
+            answer["calls"], answer["widths"], answer["independent"], strict=True
+        )
+    ]
+    engine = _Engine(saved, quotable=all(all(term.printable_labels(network)) for term in terms))
+    sample = answer["sample"].reshape(-1, width) if "sample" in answer else None
+    model = Ergm(
+        tool="R's ergm",
+        citations=("hunter2008", "krivitsky2023"),
+        network=network,
+        terms=terms,
+        constraints=answer["constraints"],
+        method=answer["method"][0],
+        converged=bool(answer["converged"][0]),
+        log_likelihood=next((float(x) for x in answer["log_likelihood"] if np.isfinite(x)), None),
+        coefficients=answer["coefficients"],
+        weights=answer["weights"],
+        gradient=answer["gradient"].reshape(width, -1),
+        observed=answer["observed"],
+        changes=answer["changes"].reshape(-1, width + 2) if "changes" in answer else None,
+        interval=first_interval(network.edge_count, sample, answer.get("interval", [0])[0]),
+        walk=engine.walk,
+        impute=engine.impute,
+        slow_refit=slow_refit,
+    )
+    return Foreign(network, model.fit, f"ergm:{file.name}")
+
+
+def _network(answer: Mapping[str, Any], source: str) -> Network:
+    size, names = int(answer["size"][0]), answer["names"]
+    is_row = [bool(i < answer["rows"][0]) for i in range(size)] if len(answer["rows"]) else None
+    assumptions: tuple[str, ...] = ()
+    if "" in names or len(set(zip(is_row or [True] * size, names, strict=True))) < size:
+        names = [str(number) for number in range(1, size + 1)]
+        assumptions = ("Nodes are numbered from 1, since their names are absent or repeat.",)
+    edges, missing = answer["edges"], answer["missing"]
+    return Network.build(
+        names,
+        edges[::2],
+        edges[1::2],
+        directed=bool(answer["directed"][0]),
+        is_row=is_row,
+        attributes={
+            key: answer["values"][i * size : (i + 1) * size]
+            for i, key in enumerate(answer["attributes"])
+        },
+        missing=(missing[::2], missing[1::2]),
+        reading=Reading(source, "ergm fit", "the fit's network", assumptions=assumptions),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Engine:
+    saved: bytes  # so that a worker needs no file, and the fit cannot change during a run
+    quotable: bool  # R's messages quote the terms, so a report may show them only if those are safe
+
+    def walk(
+        self, strides: Sequence[int], most_edges: int, rng: Generator
+    ) -> tuple[list[Ints], Floats]:
+        answer = self._run("simulate", rng, strides=strides, most_edges=most_edges)
+        counts = answer["counts"]
+        edges = np.split(answer["edges"].reshape(-1, 2), np.cumsum(counts)[:-1])
+        return edges, answer["statistics"].reshape(len(counts), -1)
+
+    def impute(
+        self, edges: Ints, missing: Ints, strides: Sequence[int], refit: bool, rng: Generator
+    ) -> tuple[Ints, Floats]:
+        task = "refit" if refit else "predict"
+        answer = self._run(task, rng, edges=edges, missing=missing, strides=strides)
+        return answer["pairs"].reshape(-1, 2), answer["probabilities"]
+
+    def _run(self, task: str, rng: Generator, **numbers: Any) -> Mapping[str, Any]:
+        try:
+            return run_r(task, self.saved, seed=rng.integers(2**31 - 1), **numbers)
+        except RError as error:
+            if self.quotable:
+                raise FitError(str(error)) from None
+            raise

@@ -1,0 +1,101 @@
+"""A fit made by another tool, and how its nodes are matched with the network being checked."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from gofreport.arrays import Ints
+from gofreport.errors import InputError
+from gofreport.models.protocol import Fit
+from gofreport.network import Network
+from gofreport.pairs import pair_keys
+
+_CURE = "Leave the network out, and the fit's own is used."
+ELSEWHERE = "Simulate networks from it yourself, and pass the list of them as the model."
+
+
+@dataclass(frozen=True)
+class Foreign:
+    network: Network | None  # the observed network, if the fit carries it
+    fit: Callable[[Network, Generator], Fit]  # refuses a network that the tool did not fit
+    name: str
+
+
+def align(own: Network, network: Network) -> Ints:
+    """The number in `network` of the tool's first node, its second, and so on.
+
+    `own` is the tool's network, with the tool's order as its stated one. Nodes are matched by
+    name. Where the tool merely numbered them, position will do, provided that every edge agrees.
+    """
+    if (own.kind, own.size, own.rows) != (network.kind, network.size, network.rows):
+        raise InputError(
+            f"The model was fitted to another network: {_shape(own)}, not {_shape(network)}. "
+            + _CURE
+        )
+    if own.names == network.names and not _differences(own, network, np.arange(own.size)):
+        return own.order
+    if _is_numbered(own):
+        numbers = np.empty(own.size, np.int64)
+        numbers[by_side(own)] = by_side(network)
+        if not _differences(own, network, numbers):
+            return numbers[own.order]
+    if own.names != network.names:
+        unknown = sorted(set(own.names) - set(network.names)) or own.names
+        raise InputError(
+            "The model was fitted to other nodes: the network lacks "
+            f"{', '.join(map(repr, unknown[:3]))}, or has them on the other side. {_CURE}"
+        )
+    raise InputError(
+        "The model was fitted to another network on these nodes: "
+        f"{_differences(own, network, np.arange(own.size))} of the pairs differ. {_CURE}"
+    )
+
+
+def _shape(network: Network) -> str:
+    sides = "" if network.rows is None else f", {network.rows} of them rows"
+    return f"{network.kind} with {network.size} nodes{sides}"
+
+
+def _is_numbered(network: Network) -> bool:
+    return set(network.names) <= {str(number) for number in range(network.size + 1)}
+
+
+def by_side(network: Network) -> Ints:
+    """The stated order, with the rows of a bipartite network first."""
+    return network.order[np.argsort(network.order >= (network.rows or 0), kind="stable")]
+
+
+def _differences(own: Network, network: Network, numbers: Ints) -> int:
+    """Pairs that are an edge, or missing, in only one of the two."""
+    differing = [
+        np.setxor1d(pair_keys(numbers[tails], numbers[heads]), pair_keys(*others))
+        for (tails, heads), others in (
+            (own.arcs, network.arcs),
+            (own.missing.listed, network.missing.listed),
+        )
+    ]
+    return len(np.union1d(*differing)) // (1 if own.directed else 2)
+
+
+def pairs_for_tool(network: Network, numbers: Ints) -> tuple[Ints, Ints]:
+    """The edges and the missing pairs as rows of two, in the tool's numbering."""
+    nodes, places = np.arange(network.size), np.argsort(numbers)
+    unseen = network.is_pair(nodes[:, None], nodes) & ~network.observed_mask()
+    edges = places[np.column_stack(network.edges)]
+    missing = places[np.argwhere(unseen if network.directed else np.triu(unseen))]
+    return (edges, missing) if network.directed else (np.sort(edges), np.sort(missing))
+
+
+def same_split(first: Sequence[object], second: Sequence[object] | None) -> bool:
+    """Whether two labellings group the nodes alike."""
+    if second is None:
+        return False
+    return len(set(first)) == len(set(second)) == len(set(zip(first, second, strict=True)))
+
+
+def mixing_by(blocks: Ints, network: Network) -> frozenset[str]:
+    """The mixing statistics whose levels are these blocks."""
+    attributes = network.attributes.items()
+    return frozenset(f"mixing:{key}" for key, x in attributes if same_split(blocks.tolist(), x))
