@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from gofreport.arrays import Bools, Floats, Ints
+from gofreport.arrays import Floats, Ints
 from gofreport.compiled import kernel
 from gofreport.statistics.lanes import aligned_zeros, load, splat, store, total
 
@@ -29,51 +29,36 @@ class Probing:
             "random probes, the same for every network."
         )
 
-    def laplacian(self, indptr: Ints, indices: Ints, included: Bools) -> Floats:
-        """The spectrum of D − A on the included components.
+    def laplacian(self, indptr: Ints, indices: Ints, labels: Ints) -> Floats:
+        """The spectrum of D − A on the components labelled 0, 1, …; the rest are labelled −1.
 
         Smoothing alone would smear the few large eigenvalues, which weigh most. They lie close
         to the largest degrees, so the degrees are smoothed alike, and only the gap between the
         two smoothed curves is added to the true degrees.
         """
         degrees = np.diff(indptr)
-        half = _laplacian_bound(indptr, indices) / 2
-        weights = np.full(len(degrees), 1 / half)
-        moments = self._moments(
-            indptr, indices, included, degrees / half - 1, weights, degrees > -1
-        )
-        degrees = np.sort(degrees[included])
+        half, ones = _laplacian_bound(indptr, indices) / 2, np.ones(len(degrees))
+        moments = self._moments(indptr, indices, labels, degrees / half - 1, ones / half, ones)
+        degrees = np.sort(degrees[labels >= 0])
         values, repeats = np.unique(degrees, return_counts=True)
         angles = np.outer(np.arange(self.moments), np.arccos(values / half - 1))
-        gap = _quantiles(moments) - _quantiles(np.cos(angles) @ repeats)
-        return degrees + half * gap
+        return degrees + half * (_quantiles(moments) - _quantiles(np.cos(angles) @ repeats))
 
-    def normalised(self, indptr: Ints, indices: Ints, included: Bools) -> Floats:
-        """The spectrum of the normalised Laplacian, through the similar matrix I − D⁻¹A."""
-        degrees = np.maximum(np.diff(indptr), 1)
-        diagonal = np.zeros(len(degrees))
-        return 1 + _quantiles(
-            self._moments(indptr, indices, included, diagonal, 1 / degrees, degrees)
-        )
+    def normalised(self, indptr: Ints, indices: Ints, labels: Ints) -> Floats:
+        """The same for the normalised Laplacian, through the similar matrix I − D⁻¹A."""
+        degrees, zeros = np.maximum(np.diff(indptr), 1.0), np.zeros(len(labels))
+        return 1 + _quantiles(self._moments(indptr, indices, labels, zeros, 1 / degrees, degrees))
 
-    def _moments(
-        self,
-        indptr: Ints,
-        indices: Ints,
-        included: Bools,
-        diagonal: Floats,
-        weights: Floats,
-        masses: Ints,
-    ) -> Floats:
-        nodes = np.flatnonzero(included)
+    def _moments(self, indptr: Ints, indices: Ints, labels: Ints, *terms: Floats) -> Floats:
+        nodes, count = np.flatnonzero(labels >= 0), labels.max() + 1
         # Rows of one length in a run let the processor foresee where each ends.
-        nodes = nodes[np.argsort(np.diff(indptr)[nodes], kind="stable")]
-        arrays = (np.asarray(array, np.float32) for array in (diagonal, weights, masses))
-        arguments = indptr, indices, nodes, *arrays, self.moments
-        blocks = _signs(self.seed, len(included), self.probes // BLOCK)
-        moments = sum(_block_moments(*arguments, signs) for signs in blocks) / self.probes
-        moments[0] = len(nodes)
-        return moments
+        nodes = nodes[np.argsort(np.diff(indptr)[nodes].astype(np.uint16), kind="stable")]
+        arguments = indptr, indices, nodes, labels, *(term.astype(np.float32) for term in terms)
+        blocks = _signs(self.seed, len(labels), self.probes // BLOCK)
+        moments = np.sum([_block_moments(*arguments, self.moments, signs) for signs in blocks], 0)
+        # The probes leave out each component's eigenvalue of 0, which is known, and maps to −1.
+        moments *= (len(nodes) - count) / moments[0]
+        return moments + count * (-1) ** np.arange(self.moments)
 
 
 @lru_cache(maxsize=4)
@@ -114,6 +99,7 @@ def _block_moments(
     indptr: Ints,
     indices: Ints,
     nodes: Ints,
+    labels: Ints,
     diagonal: Floats,
     weights: Floats,
     masses: Floats,
@@ -126,12 +112,20 @@ def _block_moments(
     """
     current = aligned_zeros(BLOCK * len(signs), np.float32)
     earlier = aligned_zeros(BLOCK * len(signs), np.float32)
+    sums = aligned_zeros(BLOCK * (labels.max() + 1), np.float32)
+    volumes, moments = np.zeros(len(sums) // BLOCK), np.zeros(count + 1)
     for node in nodes:
-        size = 1 / np.sqrt(masses[node])
+        size, label = 1 / np.sqrt(masses[node]), labels[node]
         for probe in range(BLOCK):
             current[BLOCK * node + probe] = size * (2 * (signs[node] >> probe & 1) - 1)
-    moments = np.zeros(count + 1)
-    moments[0] = BLOCK * len(nodes)
+        weighted = splat(masses[node]) * load(current, BLOCK * node)
+        store(sums, BLOCK * label, load(sums, BLOCK * label) + weighted)
+        volumes[label] += masses[node]
+    for node in nodes:
+        mean = load(sums, BLOCK * labels[node]) / splat(np.float32(volumes[labels[node]]))
+        centred = load(current, BLOCK * node) - mean
+        store(current, BLOCK * node, centred)
+        moments[0] += masses[node] * total(centred * centred)
     for step in range(count // 2):
         factor, crossed, squared = splat(np.float32(2 if step else 1)), 0.0, 0.0
         for node in nodes:

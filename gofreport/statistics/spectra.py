@@ -129,13 +129,14 @@ def _estimate(
     indptr: Ints, indices: Ints, large: list[Ints], normalised: bool, probing: Probing
 ) -> Floats:
     size, degrees = len(indptr) - 1, np.diff(indptr)
-    included = np.zeros(size, bool)
-    included[np.concatenate(large)] = True
+    labels = np.full(size, -1)
+    for label, nodes in enumerate(large):
+        labels[nodes] = label
     if normalised:
-        values = probing.normalised(indptr, indices, included)
+        values = probing.normalised(indptr, indices, labels)
     else:
-        values = np.sort(probing.laplacian(indptr, indices, included))
-        tails = np.repeat(np.arange(size, dtype=np.int32), degrees)
+        values = np.sort(probing.laplacian(indptr, indices, labels))
+        tails, included = np.repeat(np.arange(size, dtype=np.int32), degrees), labels >= 0
         once = np.flatnonzero((tails < indices) & included[tails])
         entries = tails[once], indices[once], np.full(len(once), -1.0), 1.0 * degrees * included
         start = start_vector(probing.seed, size)

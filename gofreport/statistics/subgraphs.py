@@ -1,0 +1,136 @@
+"""Subgraphs on four nodes, with direction ignored.
+
+Each is counted from its node of highest degree (Chiba and Nishizeki 1985), so that an edge costs
+only the smaller of its two degrees.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from gofreport.arrays import Floats, Ints
+from gofreport.compiled import kernel
+from gofreport.network import Network
+from gofreport.statistics.definition import Setting, Statistic, labelled, number
+
+MOTIFS = ("path", "star", "cycle", "tailed triangle", "diamond", "clique")
+_BIPARTITE_MOTIFS = 3
+
+
+def statistics(setting: Setting) -> Iterator[Statistic]:
+    yield number(
+        "four_cycles",
+        "Four-cycles",
+        "The number of cycles through four nodes, with direction ignored.",
+        "closure",
+        _four_cycles,
+    )
+    yield Statistic(
+        name="motifs",
+        title="Four-node motifs",
+        meaning="The share of sets of four nodes that form each connected graph.",
+        topic="closure",
+        shape="categories",
+        x_label="Motif",
+        y_label="Share of sets of four",
+        compute=_motifs,
+        axis=labelled(MOTIFS),
+        counts=False,
+        default=False,
+    )
+
+
+def _by_degree(network: Network) -> tuple[Ints, Ints]:
+    indptr, indices = network.undirected
+    return _renumber(indptr, indices, (indptr[1:] - indptr[:-1]).argsort(kind="stable"))
+
+
+def _four_cycles(network: Network, _: object) -> Ints:
+    return np.array([_count_cycles(*network.derived(_by_degree))])
+
+
+def _motifs(network: Network, _: object) -> Floats:
+    indptr, indices = network.derived(_by_degree)
+    paths, tailed, diamonds, cliques = _count_around_edges(indptr, indices)
+    cycles = _count_cycles(indptr, indices)
+    stars = sum(math.comb(degree, 3) for degree in np.diff(indptr).tolist())
+    # From copies to induced copies: take away those that lie inside a denser motif.
+    diamonds -= 6 * cliques
+    tailed -= 4 * diamonds + 12 * cliques
+    cycles -= diamonds + 3 * cliques
+    stars -= tailed + 2 * diamonds + 4 * cliques
+    paths -= 4 * cycles + 2 * tailed + 6 * diamonds + 12 * cliques
+    counts = np.array([paths, stars, cycles, tailed, diamonds, cliques], float)
+    shares = counts / (float(math.comb(network.size, 4)) or np.nan)
+    return shares[:_BIPARTITE_MOTIFS] if network.bipartite else shares
+
+
+@kernel
+def _renumber(indptr: Ints, indices: Ints, order: Ints) -> tuple[Ints, Ints]:
+    """The same symmetric adjacency with node `order[i]` numbered i, and its rows in order."""
+    starts, free = np.zeros(len(indptr), np.int64), np.empty(len(order), np.uint64)
+    for rank in range(len(order)):
+        node = order[rank]
+        free[node] = starts[rank]
+        starts[rank + 1] = starts[rank] + indptr[node + 1] - indptr[node]
+    renumbered = np.empty(len(indices), np.int32)
+    for rank in range(len(order)):
+        for entry in range(np.uint64(indptr[order[rank]]), np.uint64(indptr[order[rank] + 1])):
+            other = np.uint32(indices[entry])
+            renumbered[free[other]] = rank
+            free[other] += np.uint64(1)
+    return starts, renumbered
+
+
+@kernel
+def _count_cycles(indptr: Ints, indices: Ints) -> int:
+    """Any two paths from a node through lower ones to the same lower end make a cycle."""
+    size = len(indptr) - 1
+    paths, ends = np.zeros(size, np.int32), indptr.copy()
+    cycles = base = 0  # counts in `paths` start from a rising base, which saves clearing them
+    for top in range(size):
+        for place in range(indptr[top], indptr[top + 1]):
+            middle = indices[place]
+            if middle < top:
+                for entry in range(np.uint64(indptr[middle]), np.uint64(ends[middle])):
+                    end = np.uint32(indices[entry])
+                    earlier = max(paths[end], base)
+                    cycles += earlier - base
+                    paths[end] = earlier + 1
+            ends[middle] += 1
+        base += indptr[top + 1] - indptr[top]
+    return cycles
+
+
+@kernel
+def _count_around_edges(indptr: Ints, indices: Ints) -> tuple[int, int, int, int]:
+    """Copies, induced or not, of the path, the tailed triangle, the diamond and the clique."""
+    size = len(indptr) - 1
+    near, shared_at = np.full(size, -1), np.full(size, -1)
+    lower = np.empty(size, np.int64)
+    paths = tailed = diamonds = cliques = 0
+    for top in range(size):
+        for edge in range(indptr[top], indptr[top + 1]):
+            near[indices[edge]] = top
+        for edge in range(indptr[top], indptr[top + 1]):
+            second = indices[edge]
+            if second > top:
+                break
+            shared = below = 0
+            for third in indices[indptr[second] : indptr[second + 1]]:
+                if near[third] == top:
+                    shared_at[third], lower[below] = edge, third
+                    shared += 1
+                    below += third < second
+            for third in lower[:below]:
+                for fourth in indices[indptr[third] : indptr[third + 1]]:
+                    if fourth > third:
+                        break
+                    cliques += shared_at[fourth] == edge
+            top_others = indptr[top + 1] - indptr[top] - 1
+            second_others = indptr[second + 1] - indptr[second] - 1
+            paths += top_others * second_others - shared
+            tailed += shared * (top_others + second_others - 2)
+            diamonds += shared * (shared - 1) // 2
+    return paths, tailed // 2, diamonds, cliques
