@@ -73,6 +73,8 @@ def text_table(text: str) -> Table:
     check_limit(text.count(separator), MAX_CELLS, "cells")
     rows, numbers = [], []
     for number, row in _split(lines, separator):
+        if len(row) == 1 and separator == "\t" and all(map(is_number, row[0].split())):
+            row = tuple(row[0].split())  # a space was typed for a tab
         if any(row):
             rows.append(row)
             numbers.append(number)
