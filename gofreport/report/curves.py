@@ -1,0 +1,129 @@
+"""Plots of predictions: reliability, groups, ROC, precision and recall, and loss against size."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from gofreport.report import canvas
+from gofreport.report.calibration import outside
+from gofreport.report.canvas import INK, JOINT, MODEL, MUTED, POINTWISE, Scale
+from gofreport.results import Calibration, Curve, SizePath
+
+# Okabe and Ito's colours, each with its own dashes for greyscale.
+_LINES = (
+    (INK, "-"),
+    ("#0072b2", (0, (4, 1.5))),
+    ("#d55e00", (0, (1, 1))),
+    ("#009e73", (0, (5, 1.2, 1, 1.2))),
+    ("#cc79a7", (0, (2, 1))),
+    ("#e69f00", (0, (8, 1.5))),
+)
+MOST_LINES = len(_LINES)
+LEGEND_ROW = 9
+_UNIT = Scale(0, 1.02)
+
+
+def probability_scale(values: Sequence[Sequence[float]], means: Sequence[float]) -> Scale:
+    """Logarithmic where edges are rare, over at most five powers of ten."""
+    pooled = np.concatenate([np.asarray(part, float) for part in values])
+    positive = pooled[pooled > 0]
+    if not positive.size or min(means) > 0.05:
+        return Scale(0, min(1.02, max(0.1, 1.25 * pooled.max(initial=0))))
+    high = min(1.15, 2 * positive.max())
+    return Scale(min(max(positive.min() / 2, min(means) / 300, high / 1e6), high / 10), high, "log")
+
+
+def reliability(calibration: Calibration, scale: Scale, ax: Axes) -> None:
+    _probability_axes(ax, scale)
+    histogram, curve = calibration.histogram, calibration.reliability
+    if max(histogram.counts, default=0) > 0:
+        heights = 0.16 * np.array(histogram.counts) / max(histogram.counts)
+        bars = {"color": "#c9ced4", "linewidth": 0.6, "transform": ax.get_xaxis_transform()}
+        edges = scale.clip(histogram.edges).repeat(2)[1:-1]
+        ax.fill_between(edges, 0, heights.repeat(2), label="Share of pairs", **bars)
+    x, lone = scale.clip(curve.x), np.ptp(scale.position(curve.x or [0])) < 0.03
+    for band, colour, label in (
+        (calibration.model_band, JOINT, "95% band, allowing for estimation"),
+        (calibration.band, POINTWISE, "95% band, if calibrated"),
+    ):
+        if band and lone:
+            ax.vlines(x, scale.clip(band.lower), scale.clip(band.upper), colour, lw=7, label=label)
+        elif band:
+            ends = scale.clip(band.lower), scale.clip(band.upper)
+            ax.fill_between(x, *ends, color=colour, linewidth=0, alpha=0.85, label=label)
+    dots = "o" if lone or len(x) <= 12 else ""
+    ax.plot(
+        x,
+        scale.clip(curve.y),
+        color=INK,
+        marker=dots,
+        markersize=2.8,
+        clip_on=False,
+        label="Observed",
+        zorder=4,
+    )
+
+
+def groups(calibration: Calibration, scale: Scale, ax: Axes) -> None:
+    _probability_axes(ax, scale)
+    x, y, lower, upper = (
+        scale.clip([getattr(group, field) for group in calibration.groups])
+        for field in ("forecast", "frequency", "lower", "upper")
+    )
+    ax.vlines(x, lower, upper, POINTWISE, linewidth=2.5, label="Joint range, if calibrated")
+    ax.plot(x, y, "o", color=INK, markersize=2.8, clip_on=False, label="Observed")
+    sides = [outside(g) * np.sign(g.frequency - (g.lower or 0)) for g in calibration.groups]
+    canvas.mark_departures(ax, x, y, np.array(sides))
+
+
+def ranking(
+    curves: Mapping[str, Curve], labels: tuple[str, str], chance: Sequence[float], ax: Axes
+) -> None:
+    """`chance` is the height of the constant-density baseline at either end."""
+    canvas.set_x(ax, _UNIT, labels[0])
+    canvas.set_y(ax, _UNIT, labels[1])
+    if chance:
+        ax.plot([0, 1], chance, color="#aab3bc", linewidth=0.7)
+    lines = [
+        ax.plot(curve.x, curve.y, color=colour, linestyle=dashes, linewidth=1.1)[0]
+        for curve, (colour, dashes) in zip(curves.values(), _LINES, strict=False)
+    ]
+    if any(curves):
+        _legend_below(ax, lines, list(curves))
+
+
+def size_path(path: SizePath, best: str | None, ax: Axes) -> None:
+    training, held_out, error = (
+        np.array(values, float) for values in (path.training, path.held_out, path.standard_error)
+    )
+    canvas.set_x(ax, Scale.around([path.sizes], whole=True), f"Size, {path.parameter}")
+    scale = Scale.around([training, held_out, held_out - error, held_out + error])
+    canvas.set_y(ax, scale, "Log loss")
+    ax.vlines(path.sizes, held_out - error, held_out + error, POINTWISE, linewidth=2.5)
+    lines = ax.plot(path.sizes, held_out, "o-", color=INK, markersize=3.2)
+    lines += ax.plot(path.sizes, training, "s--", color=MODEL, markersize=3, linewidth=0.9)
+    if best in path.models:
+        at = path.models.index(best)
+        ring = {"markersize": 8, "markerfacecolor": "none", "markeredgewidth": 0.9}
+        ax.plot(path.sizes[at], held_out[at], "o", color=INK, **ring)
+    _legend_below(ax, lines, ["Held out", "Training"])
+
+
+def _probability_axes(ax: Axes, scale: Scale) -> None:
+    canvas.set_x(ax, scale, "Forecast", percent=True)
+    canvas.set_y(ax, scale, "Pairs linked", percent=True)
+    ends = [scale.low, min(1, scale.high)]
+    ax.plot(ends, ends, color=MUTED, linewidth=0.6, dashes=(4, 2), zorder=3)
+
+
+def _legend_below(ax: Axes, lines: Sequence[Line2D], names: Sequence[str]) -> None:
+    """Drawn by hand, since `legend` would size its rows by glyphs that its font may lack."""
+    for row, (line, name) in enumerate(zip(lines, names, strict=True)):
+        drop = -33 - LEGEND_ROW * row
+        (sample,) = ax.plot([0, 0.09], [0, 0])
+        sample.update_from(line)
+        sample.set(transform=canvas.shifted(ax, (0, drop + 2.4)), clip_on=False)
+        text = canvas.shortened(name, 0.88 * canvas.width_of(ax))
+        canvas.label_at(ax, text, (0.11, 0), (0, drop), "left", INK)

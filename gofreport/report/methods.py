@@ -1,0 +1,205 @@
+"""A paragraph for a paper, which states what this run did and nothing else."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from gofreport.report.bibliography import known, works
+from gofreport.report.findings import readings_of
+from gofreport.report.summary import verdict_label
+from gofreport.report.tables import latex
+from gofreport.report.wording import counted, listed, number, p_value, printable, sentences
+from gofreport.results import ModelResult, Prediction, Results
+
+_REFERENCES = {
+    "conditional": "drawn given the model's sufficient statistics",
+    "refit": "drawn from the fit, refitting the model to each",
+    "adjusted": "drawn from the fit, with each statistic adjusted by regression on those fitted",
+    "fitted": "drawn from the model as given, with no allowance for its estimation",
+}
+_SCHEMES = {
+    "latin": ("Latin-square cross-validation", ["dabbs2016"]),
+    "random": ("cross-validation with pairs dealt to folds at random", []),
+    "net": ("cross-validation over blocks of nodes", ["chen2018"]),
+    "loo": ("leave-one-out cross-validation", []),
+}
+_SOURCES = {
+    "forecasts": "as supplied, for pairs that their maker declared held out",
+    "in-sample": "in sample, on pairs that the fit had seen",
+    "replicates": "in sample, as estimated from the replicates",
+    "conditional": "in sample, each given all other pairs",
+}
+# Citations travel through the text between these, which `printable` keeps out of all else.
+_MARK = "\0"
+
+
+@dataclass(frozen=True)
+class Methods:
+    marked: str
+
+    @property
+    def keys(self) -> list[str]:
+        return known(",".join(self.marked.split(_MARK)[1::2]).split(","))
+
+    def plain(self) -> str:
+        return self._written(
+            str, lambda keys: f" ({'; '.join(works()[key].citation() for key in keys)})"
+        )
+
+    def latex(self) -> str:
+        return self._written(latex, lambda keys: f"~\\cite{{{','.join(keys)}}}")
+
+    def _written(self, text: Callable[[str], str], cite: Callable[[list[str]], str]) -> str:
+        parts = enumerate(self.marked.split(_MARK))
+        return "".join(cite(part.split(",")) if at % 2 else text(part) for at, part in parts)
+
+
+def methods(results: Results) -> Methods:
+    network, audit = results.network, results.audit
+    kind = (
+        "a bipartite"
+        if network.bipartite
+        else "a directed"
+        if network.directed
+        else "an undirected"
+    )
+    version = printable(f"gofreport {audit.versions.get('gofreport', '')}").strip()
+    checked = [model for model in results.models if verdict_label(model) != "failed"]
+    failed = [_name(model) for model in results.models if model not in checked]
+    described = [
+        _name(model) + printable(f" ({model.description})") + _cite(model.citations)
+        for model in checked
+    ]
+    parts = [
+        f"We used {version} (seed {audit.settings.seed}) on {kind} network of "
+        f"{counted(network.nodes, 'node')} and {counted(network.edges, 'edge')}"
+        + (f", to check {listed(described)}" if checked else ""),
+        f"No result could be obtained for {listed(failed)}" if failed else None,
+        f"The {counted(network.missing_dyads, 'pair')} of unknown state were left out"
+        if network.missing_dyads
+        else None,
+        *_simulation(results, checked),
+        *_scoring(checked),
+        *_comparing(results),
+    ]
+    return Methods(sentences(*parts))
+
+
+def _name(model: ModelResult) -> str:
+    return printable(model.name)
+
+
+def _cite(keys: Iterable[str]) -> str:
+    found = known(keys)
+    return f"{_MARK}{','.join(found)}{_MARK}" if found else ""
+
+
+def _for_each(models: list[ModelResult], say: Callable[[ModelResult], str | None]) -> list[str]:
+    """Each statement once, naming its models unless it holds for all."""
+    groups: dict[str, list[str]] = {}
+    for model in models:
+        if statement := say(model):
+            groups.setdefault(statement, []).append(_name(model))
+    return [
+        statement[0].upper() + statement[1:]
+        if len(names) == len(models)
+        else f"For {listed(names)}, {statement}"
+        for statement, names in groups.items()
+    ]
+
+
+def _simulation(results: Results, checked: list[ModelResult]) -> list[str]:
+    alpha = results.audit.settings.alpha
+    readings = [reading for model in checked for reading in readings_of(model)]
+    if not readings:
+        return []
+    titles = dict.fromkeys(
+        printable(r.result.title if r.result.topic == "custom" else _lower(r.result.title))
+        + _cite(["lei2016"] if r.name == "residual_eigenvalue" else [])
+        for r in readings
+    )
+    parts = [*_for_each(checked, _replicates), f"The statistics were {listed(titles)}"]
+    parts += dict.fromkeys(printable(r.result.approximation or "") for r in readings)
+    if tested := [model for model in checked if model.p_value is not None]:
+        verdicts = [
+            f"{_name(model)} was {model.verdict} (p = {p_value(model.p_value, alpha)})"
+            for model in tested
+        ]
+        parts.append(
+            "Statistics that a model was not fitted to were combined in one global envelope test by "
+            f"extreme rank length{_cite(['myllymaki2017'])}, in which curves far beyond all others "
+            f"rank first; at level {alpha:g}, {listed(verdicts)}"
+        )
+    spectral = f"the spectral fit was computed from {{}} unconditional draws{_cite(['shore2015'])}"
+    return parts + _for_each(
+        checked, lambda model: model.spectral_fit and spectral.format(model.spectral_fit.draws)
+    )
+
+
+def _lower(title: str) -> str:
+    return title if re.match("Laplac|[A-Z]{2}", title) else title[:1].lower() + title[1:]
+
+
+def _replicates(model: ModelResult) -> str | None:
+    if not model.statistics or model.reference is None:
+        return None
+    dependent = model.effective_replicates < model.replicates
+    effective = f" ({number(model.effective_replicates)} effectively independent)" * dependent
+    how = _REFERENCES[model.reference]
+    if model.reference == "conditional" and any(
+        s.topic == "degrees" and not s.varies for s in model.statistics.values()
+    ):
+        how = "drawn given the degrees" if not model.built_in else how
+    replicates = counted(model.replicates, "replicate")
+    return f"the network was compared with {replicates}{effective} {how}"
+
+
+def _scoring(checked: list[ModelResult]) -> list[str]:
+    def scored(model: ModelResult) -> str | None:
+        if model.prediction is None:
+            return None
+        sample = ", on a weighted sample of pairs" * model.prediction.sampled
+        return f"link probabilities were scored {_how_scored(model.prediction)}{sample}"
+
+    def calibrated(model: ModelResult) -> str | None:
+        found = model.prediction and model.prediction.calibration
+        if not found:
+            return None
+        tests = ["redrawing the outcomes from the forecasts"] * (found.p_value is not None)
+        if found.model_p_value is not None:
+            draws = f"{found.model_band.draws} " if found.model_band else ""
+            tests.append(f"repeating the cross-validation on {draws}networks drawn from the fit")
+        return (
+            f"calibration was assessed with isotonic reliability curves{_cite(['dimitriadis2021'])}"
+            + (f", and tested by {' and by '.join(tests)}" if tests else "")
+        )
+
+    return _for_each(checked, scored) + _for_each(checked, calibrated)
+
+
+def _how_scored(prediction: Prediction) -> str:
+    if prediction.source != "cross-validation":
+        return _SOURCES[prediction.source]
+    scheme, keys = _SCHEMES.get(prediction.scheme or "", ("cross-validation", []))
+    folds = f"{prediction.folds}-fold " if prediction.folds and prediction.scheme != "loo" else ""
+    repeats = f", done {prediction.repeats} times" if (prediction.repeats or 1) > 1 else ""
+    return f"by {folds}{scheme}{_cite(keys)}{repeats}"
+
+
+def _comparing(results: Results) -> list[str]:
+    compared = results.comparison
+    if compared is None:
+        return []
+    means = []
+    if sum(row.log_loss is not None for row in compared.standings) > 1:
+        means.append("held-out log loss (preferring the simplest within one standard error)")
+    means += [
+        name.upper()
+        for name in ("aic", "bic")
+        if sum(getattr(row, name) is not None for row in compared.standings) > 1
+    ]
+    further = [printable(f"“{table.title}”") + _cite(table.citations) for table in compared.tables]
+    return [
+        f"Models were compared by {listed(means)}" if means else "",
+        f"Further analyses are tabled as {listed(further)}" if further else "",
+    ]

@@ -1,0 +1,290 @@
+"""The section on prediction: scores, calibration and ranking."""
+
+from collections.abc import Callable
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from gofreport.report import curves
+from gofreport.report.blocks import HALF, THIRD, Block, Heading, Key, Panel, Plate, Section
+from gofreport.report.calibration import basis, calibration_verdict, group_verdict, outside
+from gofreport.report.canvas import Scale
+from gofreport.report.tables import Entry, table
+from gofreport.report.wording import capital, counted, listed, number, p_value, percent, sentences
+from gofreport.results import Calibration, Cell, Curve, Prediction, Results, Scores, Table
+
+_SCORES = {
+    "log_loss": "Log loss",
+    "brier": "Brier score",
+    "average_precision": "Average precision",
+    "auc": "AUC",
+    "accuracy": "Accuracy",
+}
+_KEY = Key(
+    {
+        "observed": "Observed",
+        "diagonal": "Perfect calibration",
+        "pointwise": "If calibrated",
+        "joint": "Allowing for estimation",
+        "histogram": "Share of pairs",
+    }
+)
+
+
+def prediction(results: Results) -> Section:
+    scored = {model.name: model.prediction for model in results.models if model.prediction}
+    if not scored:
+        return Section("Prediction", ["No link probabilities were scored in this run."])
+    alpha, many = results.audit.settings.alpha, len(results.models) > 1
+    blocks: list[Block] = [
+        "Log loss and Brier score judge the probabilities themselves, and lower is better. They "
+        "come first because accuracy and AUC flatter any model of a sparse network.",
+        _scores(scored),
+        *_notes(scored, many),
+    ]
+    calibrated = {name: one.calibration for name, one in scored.items() if one.calibration}
+    if calibrated:
+        blocks += [
+            Heading("Calibration"),
+            "Of the pairs given a probability of 10%, a tenth should be linked. The first test asks "
+            "whether that holds. The second asks whether any failure is more than estimating a "
+            "true model would cause, and only it is evidence against a fitted family. Neither "
+            "enters the verdict on structure.",
+            _tests(calibrated, alpha),
+            _KEY,
+            _reliability(calibrated, alpha, many),
+        ]
+    if grouped := {name: one for name, one in calibrated.items() if one.groups}:
+        blocks.append(_groups(grouped, many))
+    if ranking := _ranking(scored, many):
+        blocks += [Heading("Ranking of pairs"), *ranking]
+    return Section("Prediction", blocks)
+
+
+def _scores(scored: dict[str, Prediction]) -> Table:
+    """Each baseline stands once, under the models that were scored on its pairs."""
+    shared: dict[tuple[object, ...], dict[str, Prediction]] = {}
+    for name, one in scored.items():
+        shared.setdefault((basis(one), one.pairs, one.baseline), {})[name] = one
+    rows: list[list[Entry]] = []
+    for group in shared.values():
+        for name, one in group.items():
+            rows.append([name, basis(one), *_score_cells(one, one.standard_errors)])
+        rows.append(["Baseline", f"{counted(one.pairs, 'pair')}", *_score_cells(one.baseline)])
+    caption = sentences(
+        "With standard errors. Log loss is in nats a pair. The baseline gives every pair the same "
+        "probability, and is scored on the same pairs as the rows above it.",
+        "In-sample scores flatter a model, and cannot be set against held-out ones"
+        if not all(one.held_out for one in scored.values())
+        else None,
+    )
+    return table("scores", "Scores", ["Model", "Scored on", *_SCORES.values()], rows, caption)
+
+
+def _score_cells(scores: Scores, errors: Scores | None = None) -> list[Cell]:
+    return [
+        Cell(value=getattr(scores, name), standard_error=getattr(errors, name, None))
+        for name in _SCORES
+    ]
+
+
+def _notes(scored: dict[str, Prediction], many: bool) -> list[str]:
+    holders: dict[str, list[str]] = {}
+    for name, one in scored.items():
+        for note in one.notes:
+            holders.setdefault(note, []).append(name)
+    return [
+        f"{listed(names)}: {note}" if many and len(names) < len(scored) else note
+        for note, names in holders.items()
+    ]
+
+
+def _tests(calibrated: dict[str, Calibration], alpha: float) -> Table:
+    def test(value: float | None, reason: str | None) -> Cell:
+        return Cell(reason=reason) if value is None else Cell(text=f"p = {p_value(value, alpha)}")
+
+    rows: list[list[Entry]] = [
+        [
+            name,
+            test(one.p_value, one.p_value_reason),
+            test(one.model_p_value, one.model_p_value_reason),
+            percent(one.mean_forecast, 3),
+            percent(one.mean_outcome, 3),
+            one.miscalibration,
+            one.discrimination,
+            one.uncertainty,
+        ]
+        for name, one in calibrated.items()
+    ]
+    columns = ["Model", "Calibrated?", "Within estimation?", "Mean forecast", "Pairs linked"]
+    caption = (
+        "A small p answers no. The Brier score is miscalibration (MCB), less discrimination (DSC), "
+        "plus uncertainty (UNC)."
+    )
+    return table("calibration", "Calibration", [*columns, "MCB", "DSC", "UNC"], rows, caption)
+
+
+def _panels(
+    plot: Callable[[Calibration, Scale, Axes], None],
+    calibrated: dict[str, Calibration],
+    values: list[list[float]],
+    alts: list[str],
+    many: bool,
+) -> list[Panel]:
+    scale = curves.probability_scale(values, [one.mean_outcome for one in calibrated.values()])
+    width, height = (THIRD, 130) if len(calibrated) > 2 else (HALF, 176)
+    return [
+        Panel(partial(plot, one, scale), alt, name if many else "", width, height)
+        for (name, one), alt in zip(calibrated.items(), alts, strict=True)
+    ]
+
+
+def _reliability(calibrated: dict[str, Calibration], alpha: float, many: bool) -> Plate:
+    rows: list[list[Entry]] = []
+    for name, one in calibrated.items():
+        curve, blank = one.reliability, [None] * len(one.reliability.x)
+        ends = [
+            getattr(band, end, blank)
+            for band in (one.band, one.model_band)
+            for end in ("lower", "upper")
+        ]
+        rows += ([name, *point] for point in zip(curve.x, curve.y, *ends, strict=True))
+    columns = ["Model", "Forecast", "Frequency", "Lower", "Upper"]
+    columns += ["Lower with estimation", "Upper with estimation"]
+    values = [
+        part for one in calibrated.values() for part in (one.reliability.x, one.reliability.y)
+    ]
+    alts = [sentences(calibration_verdict(one, alpha)) for one in calibrated.values()]
+    return Plate(
+        name="reliability",
+        title="Reliability",
+        finding="" if many else alts[0],
+        caption="How often pairs are linked, against their forecast, by isotonic regression. Below "
+        "the diagonal, forecasts are too high. The bands are pointwise, at 95%. Values too small "
+        "for a log axis lie on its edge.",
+        panels=_panels(curves.reliability, calibrated, values, alts, many),
+        table=table("reliability", "Reliability", columns, rows),
+    )
+
+
+def _groups(grouped: dict[str, Calibration], many: bool) -> Plate:
+    members = [(name, group) for name, one in grouped.items() for group in one.groups]
+    rows: list[list[Entry]] = [
+        [
+            name,
+            g.grouping,
+            g.group,
+            g.pairs,
+            g.forecast,
+            g.frequency,
+            g.lower,
+            g.upper,
+            "yes" * outside(g),
+        ]
+        for name, g in members
+    ]
+    columns = [
+        "Model",
+        "Grouping",
+        "Group",
+        "Pairs",
+        "Forecast",
+        "Frequency",
+        "Lower",
+        "Upper",
+        "Outside",
+    ]
+    alts = [
+        sentences(
+            group_verdict(one)
+            or (
+                "No group is outside its range" if one.groups[0].lower is not None else "Not tested"
+            )
+        )
+        for one in grouped.values()
+    ]
+    worst = [f"{name}: {alt}" for name, alt in zip(grouped, alts, strict=True)]
+    groupings = listed(dict.fromkeys(group.grouping for _, group in members))
+    values = [[group.forecast, group.frequency] for _, group in members]
+    return Plate(
+        name="calibration-by-group",
+        title="Calibration by group",
+        finding=" ".join(worst) if many else alts[0],
+        caption=f"A model can be right on average and wrong everywhere. Each point is a group of "
+        f"pairs, by {groupings}; its bar is where it should fall, jointly with the others, and a "
+        "triangle marks one that does not.",
+        panels=_panels(curves.groups, grouped, values, alts, many),
+        table=table("calibration-by-group", "Calibration by group", columns, rows),
+    )
+
+
+def _ranking(scored: dict[str, Prediction], many: bool) -> list[Plate]:
+    densities = {round(one.baseline.average_precision or 0, 3) for one in scored.values()}
+    plates = [
+        _curves(
+            scored,
+            many,
+            "precision_recall",
+            "average_precision",
+            "Precision and recall",
+            ("Recall", "Precision"),
+            [*densities] * 2 if len(densities) == 1 else [],
+            "Of the pairs ranked highest, the share that are linked, against the share of edges found.",
+        ),
+        _curves(
+            scored,
+            many,
+            "roc",
+            "auc",
+            "ROC curve",
+            ("False positive rate", "True positive rate"),
+            [0, 1],
+            "The share of edges found, against the share of unlinked pairs taken for edges.",
+        ),
+    ]
+    return [plate for plate in plates if plate.panels]
+
+
+def _curves(
+    scored: dict[str, Prediction],
+    many: bool,
+    field: str,
+    score: str,
+    title: str,
+    labels: tuple[str, str],
+    chance: list[float],
+    meaning: str,
+) -> Plate:
+    drawn = {name: one for name, one in scored.items() if getattr(one, field)}
+    lines: list[tuple[str, Curve, str]] = [
+        (
+            (name if one.source == "cross-validation" else f"{name} ({basis(one)})")
+            if many
+            else "",
+            getattr(one, field),
+            f"{_SCORES[score]} is {number(getattr(one, score))}, against "
+            f"{number(getattr(one.baseline, score))} for the baseline.",
+        )
+        for name, one in drawn.items()
+    ]
+    panels = []
+    for start in range(0, len(lines), curves.MOST_LINES):
+        some = lines[start : start + curves.MOST_LINES]
+        legend = (curves.LEGEND_ROW * min(len(lines), curves.MOST_LINES) + 3) * many
+        draw = partial(curves.ranking, {name: curve for name, curve, _ in some}, labels, chance)
+        alt = " ".join(f"{name} {words}".strip() for name, _, words in some)
+        panels.append(Panel(draw, alt, height=150 + legend, bottom=27 + legend))
+    rows: list[list[Entry]] = [
+        [name, *point]
+        for name, (_, curve, _) in zip(drawn, lines, strict=True)
+        for point in zip(curve.x, curve.y, strict=True)
+    ]
+    name = field.replace("_", "-")
+    return Plate(
+        name=name,
+        title=title,
+        finding="" if many or not lines else capital(lines[0][2]),
+        caption=sentences(meaning, "The grey line is the baseline" if chance else None),
+        panels=panels,
+        table=table(name, title, ["Model", *labels], rows),
+    )

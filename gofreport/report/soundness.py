@@ -1,0 +1,58 @@
+"""What drawing takes for granted about results, beyond their types."""
+
+import base64
+from collections.abc import Iterator, Sized
+from datetime import datetime
+
+from gofreport.errors import InputError
+from gofreport.results import Histogram, Prediction, Results
+
+PAPERS = ("A4", "Letter")
+
+
+def paper_named(name: str) -> str:
+    for paper in PAPERS:
+        if paper.lower() == name.lower():
+            return paper
+    raise InputError(f"Unknown paper size {name!r}. Choose {' or '.join(PAPERS)}.")
+
+
+def check_sound(results: Results) -> None:
+    paper_named(results.presentation.paper)
+    try:
+        if not results.models:
+            raise ValueError("they hold no model")
+        if results.audit.created:
+            datetime.fromisoformat(results.audit.created)
+        for model in results.models:
+            base64.b64decode(model.drawing or "", validate=True)
+        if any(len(set(map(len, lists))) > 1 for lists in _parallel_lists(results)):
+            raise ValueError("lists that belong together differ in length")
+    except ValueError as error:
+        raise InputError(f"The saved results are damaged: {error}. Use another copy.") from None
+
+
+def _parallel_lists(results: Results) -> Iterator[list[Sized]]:
+    tables = [table for model in results.models for table in model.named]
+    for model in results.models:
+        yield from (_bins(curve.histogram) for curve in model.statistics.values())
+        if model.prediction:
+            yield from _prediction_lists(model.prediction)
+    if results.comparison:
+        tables += results.comparison.tables
+        for path in results.comparison.paths:
+            yield [path.sizes, path.models, path.training, path.held_out, path.standard_error]
+    yield from ([table.columns, *table.rows] for table in tables)
+
+
+def _prediction_lists(prediction: Prediction) -> Iterator[list[Sized]]:
+    yield from ([c.x, c.y] for c in (prediction.roc, prediction.precision_recall) if c)
+    if calibration := prediction.calibration:
+        curve, bands = calibration.reliability, (calibration.band, calibration.model_band)
+        yield [curve.x, curve.y]
+        yield from ([curve.x, band.lower, band.upper] for band in bands if band)
+        yield _bins(calibration.histogram)
+
+
+def _bins(histogram: Histogram | None) -> list[Sized]:
+    return [histogram.edges[1:], histogram.counts] if histogram else []

@@ -1,0 +1,217 @@
+"""The section on structure: one figure a statistic, shared by all the models."""
+
+from typing import get_args
+
+from gofreport.report import envelopes
+from gofreport.report.blocks import Block, Drawing, Heading, Key, Panel, Plate, Section
+from gofreport.report.departures import GRADES, Reading
+from gofreport.report.envelopes import MOST_CATEGORIES, Shown
+from gofreport.report.findings import readings_of
+from gofreport.report.summary import Card
+from gofreport.report.tables import Entry, table
+from gofreport.report.wording import capital, listed, number, p_value, percent, sentences
+from gofreport.results import Cell, ModelResult, Results, Role, Table
+
+_ROLES = {
+    "free": ("Free statistics", "These played no part in the fit, so they test it hardest."),
+    "related": ("Related statistics", "These depend on what was fitted, but count in the verdict."),
+    "fitted": ("Fitted statistics", "The fit matched these, so agreement is no support for it."),
+}
+KEY = Key(
+    {
+        "observed": "Observed",
+        "mean": "Model mean",
+        "pointwise": "Pointwise 95% band",
+        "joint": "Joint envelope",
+        "departure": "Outside the envelope",
+    }
+)
+
+
+def by_statistic(results: Results) -> dict[str, dict[str, Reading]]:
+    """For each statistic, each model's reading of it."""
+    found: dict[str, dict[str, Reading]] = {}
+    for model in results.models:
+        for reading in readings_of(model):
+            found.setdefault(reading.name, {})[model.name] = reading
+    return found
+
+
+def standing(reading: Reading) -> str:
+    """A word or two for the grid, and for a panel's title."""
+    if reading.misfit:
+        return GRADES[reading.grade]
+    if reading.result.role == "fitted":
+        return "fitted, yet missed" if reading.leaves else "fitted"
+    if not reading.result.varies:
+        return "constant"
+    return "within" if reading.tested else "not tested"
+
+
+def structure(results: Results) -> Section:
+    statistics = by_statistic(results)
+    if not statistics:
+        return Section("Structure", ["No model was simulated, so structure was not checked."])
+    alpha, many = results.audit.settings.alpha, len(results.models) > 1
+    blocks: list[Block] = [
+        "Each figure sets the observed network against networks simulated from the model, its "
+        "replicates. The joint envelope is the test: the replicates of a true model stay inside it "
+        f"in all the tested figures at once, {percent(1 - alpha)} of the time or more. The pointwise "
+        "band is only a guide, since even a true model leaves it somewhere."
+        + (" The panels of a figure share their axes." if many else ""),
+        KEY,
+    ]
+    for role in reversed(get_args(Role)):
+        plates = [
+            _plate(name, readings, alpha, many)
+            for name, readings in statistics.items()
+            if _freest(readings) == role
+        ]
+        if plates:
+            title, meaning = _ROLES[role]
+            if many and role != "fitted":
+                meaning = (
+                    f"{capital(role)} for at least one model; a panel says where it was fitted."
+                )
+            # Figures of like height sit side by side.
+            plates.sort(
+                key=lambda plate: (
+                    plate.wide,
+                    plate.panels[0].height != envelopes.HEIGHT,
+                    -plate.panels[0].height,
+                )
+            )
+            blocks += [Heading(title), meaning, *plates]
+    return Section("Structure", blocks + _spectral(results) + _on_request(results))
+
+
+def glance(brief: Card, alpha: float) -> list[Panel]:
+    """The pictures behind a model's largest findings, as far as they fit on page one."""
+    leads = [point.finding.lead for point in brief.points]
+    shown = [Shown(lead, lead.result.title, _shows(lead, alpha)) for lead in leads]
+    panels = [envelopes.panels_for([each], small=True)[0] for each in shown]
+    return [panel for panel in panels if panel.height <= envelopes.SMALL_HEIGHT][:3]
+
+
+def _freest(readings: dict[str, Reading]) -> Role:
+    return max((one.result.role for one in readings.values()), key=get_args(Role).index)
+
+
+def _shows(reading: Reading, alpha: float) -> str:
+    result = reading.result
+    if all(value is None for value in result.observed):
+        return "Undefined for this network, and so not tested."
+    if not result.varies:
+        return "The same in every replicate as in the observed network."
+    test = f" (adjusted p = {p_value(result.p_value, alpha)})" if reading.tested else ""
+    if reading.leaves:
+        state = (
+            standing(reading) if reading.tested else f"{standing(reading)}, outside the envelope"
+        )
+        return sentences(capital(state) + test, reading.evidence())
+    inside = f"Within the envelope{test}" if reading.tested else "Not part of the test"
+    return sentences(inside, reading.evidence() if result.shape == "number" else None)
+
+
+def _across(readings: dict[str, Reading]) -> str:
+    groups: dict[str, list[str]] = {}
+    for model, reading in readings.items():
+        groups.setdefault(standing(reading), []).append(model)
+    order = [*reversed(GRADES), "within", *groups]
+    return sentences(
+        *(
+            f"{capital(state).replace('Within', 'Within the envelope')}: "
+            + ("every model" if len(groups) == 1 and len(readings) > 2 else listed(groups[state]))
+            for state in sorted(groups, key=order.index)
+        )
+    )
+
+
+def _plate(name: str, readings: dict[str, Reading], alpha: float, many: bool) -> Plate:
+    first = next(iter(readings.values()))
+    result = first.result
+    shown = [
+        Shown(one, f"{model} · {standing(one)}" if many else "", _shows(one, alpha))
+        for model, one in readings.items()
+    ]
+    # Panels in which nothing varies would all be the same picture.
+    if len(shown) > 1 and not any(one.result.varies for one in readings.values()):
+        shown = [Shown(first, "", shown[0].alt)]
+    cut = result.shape == "categories" and len(result.x) > MOST_CATEGORIES
+    return Plate(
+        name=name,
+        title=result.title,
+        finding=_across(readings) if many else shown[0].alt,
+        caption=sentences(
+            result.meaning,
+            f"Of {len(result.x)}, the {MOST_CATEGORIES} that depart most or are largest are drawn"
+            if cut
+            else None,
+            result.remark,
+            result.approximation,
+        ),
+        panels=envelopes.panels_for(shown),
+        table=_numbers(name, readings),
+    )
+
+
+def _numbers(name: str, readings: dict[str, Reading]) -> Table:
+    rows: list[list[Entry]] = []
+    for model, reading in readings.items():
+        result, used = reading.result, envelopes.occupied(reading)
+        columns = (result.observed, result.mean, result.lower, result.upper)
+        columns += (result.pointwise_lower, result.pointwise_upper)  # type: ignore[assignment]
+        for at, x in enumerate(result.x):
+            if used[at] or result.shape not in ("distribution", "tail"):
+                side = "above" if reading.beyond[at] > 0 else "below" if reading.beyond[at] else ""
+                label = result.title if result.shape == "number" else x
+                rows.append([model, label, *(column[at] for column in columns), side])
+    headings = ["Model", "Statistic" if result.shape == "number" else result.x_label, "Observed"]
+    headings += [
+        "Mean",
+        "Joint lower",
+        "Joint upper",
+        "Pointwise lower",
+        "Pointwise upper",
+        "Outside",
+    ]
+    omitted = "Rows that are zero throughout are left out." if not used.all() else ""
+    return table(name, result.title, headings, rows, omitted)
+
+
+def _spectral(results: Results) -> list[Block]:
+    fits = {model.name: model.spectral_fit for model in results.models if model.spectral_fit}
+    if not fits:
+        return []
+    rows: list[list[Entry]] = [
+        [
+            name,
+            fit.value,
+            f"{number(fit.lower)} to {number(fit.upper)}",
+            fit.distance,
+            Cell(text=percent(fit.share_closer)),
+        ]
+        for name, fit in fits.items()
+    ]
+    caption = sentences(
+        "A spectral fit of 1 is a perfect match of Laplacian spectra, 0 is no better than "
+        "Erdős–Rényi, and below 0 is worse. Distance runs from the observed spectrum to the "
+        "replicates' mean; if nearly all replicates lie closer, the network is unlike them.",
+        *dict.fromkeys(fit.approximation for fit in fits.values()),
+    )
+    columns = ["Model", "Spectral fit", "5th to 95th centile", "Distance", "Replicates closer"]
+    return [Heading("Spectral fit"), table("spectral-fit", "Spectral fit", columns, rows, caption)]
+
+
+def _on_request(results: Results) -> list[Block]:
+    blocks: list[Block] = []
+    for model in results.models:
+        if shown := _identifying(model):
+            blocks += [Heading(f"A closer look at {model.name}"), *shown]
+    return blocks
+
+
+def _identifying(model: ModelResult) -> list[Block]:
+    caption = "Each network is laid out on its own, so compare their texture and not positions."
+    title = "The observed network beside replicates"
+    return [*([Drawing(title, caption, model.drawing)] if model.drawing else []), *model.named]

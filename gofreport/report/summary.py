@@ -1,0 +1,195 @@
+"""Page one, and the short verdict: what a reviewer must know, in plain words."""
+
+import textwrap
+from dataclasses import dataclass
+
+from gofreport.report.advice import advice
+from gofreport.report.calibration import prediction_verdict
+from gofreport.report.departures import GRADES
+from gofreport.report.findings import Finding, findings_of, readings_of
+from gofreport.report.wording import (
+    counted,
+    listed,
+    number,
+    p_value,
+    percent,
+    printable,
+    sentence,
+    sentences,
+)
+from gofreport.results import ModelResult, NetworkSummary, Results
+
+# After these, a misfit says nothing about which terms the model lacks.
+_UNRELIABLE = ("degenerate", "not converged", "drift")
+
+
+@dataclass(frozen=True)
+class Point:
+    finding: Finding
+    evidence: str
+    advice: str
+
+
+@dataclass(frozen=True)
+class Card:
+    """All that is said in brief of one model."""
+
+    model: ModelResult
+    verdict: str
+    test: str
+    meaning: str  # of the verdict, where the findings do not speak for it
+    points: list[Point]
+    rest: str  # the findings that there was no room for
+    prediction: str
+
+
+def network_line(network: NetworkSummary) -> str:
+    kind = "Bipartite" if network.bipartite else "Directed" if network.directed else "Undirected"
+    sides = f" ({' + '.join(map(number, network.parts))})" if network.parts else ""
+    facts = [counted(network.nodes, "node") + sides, counted(network.edges, "edge")]
+    if network.density is not None:
+        facts.append(f"density {percent(network.density)}")
+    if network.missing_dyads:
+        facts.append(counted(network.missing_dyads, "missing pair"))
+    source = f" from {network.source}" if network.source else ""
+    return f"{kind} network{source}: {', '.join(facts)}."
+
+
+def verdict_label(model: ModelResult) -> str:
+    kinds = {diagnosis.kind for diagnosis in model.diagnoses}
+    if "failed" in kinds:
+        return "failed"
+    return "not simulated" if "not simulated" in kinds else model.verdict
+
+
+def card(model: ModelResult, results: Results, room: int, full: bool = True) -> Card:
+    """With at most `room` findings spelt out."""
+    alpha = results.audit.settings.alpha
+    findings = findings_of(model)
+    reliable = not any(diagnosis.kind in _UNRELIABLE for diagnosis in model.diagnoses)
+    points: list[Point] = []
+    for finding in findings[:room]:
+        cure = sentences(advice(finding, findings, model, results.network) if reliable else None)
+        cure = "" if any(point.advice == cure for point in points) else cure
+        points.append(Point(finding, finding.evidence(2 if full else 1), cure))
+    test = [counted(model.replicates, "replicate")] if model.replicates else []
+    if 0 < model.effective_replicates < model.replicates:
+        test.append(f"{number(model.effective_replicates)} effective")
+    if model.p_value is not None:
+        test.insert(0, f"p = {p_value(model.p_value, alpha)}")
+    return Card(
+        model=model,
+        verdict=verdict_label(model),
+        test=", ".join(test),
+        meaning=_meaning(model, findings, alpha),
+        points=points,
+        rest=by_grade(findings[room:], also=room > 0),
+        prediction=prediction_verdict(model.prediction, alpha, full) if model.prediction else "",
+    )
+
+
+def cards(results: Results) -> list[Card]:
+    """Fewer findings a model as the models multiply, so that they fit one page."""
+    count = len(results.models)
+    room = {1: 4, 2: 3, 3: 2}.get(count, 1)
+    return [card(model, results, room, full=count < 3) for model in results.models]
+
+
+def by_grade(findings: list[Finding], also: bool) -> str:
+    parts = [
+        f"{GRADES[grade]}: {listed(f.subject for f in findings if f.grade == grade)}"
+        for grade in dict.fromkeys(finding.grade for finding in findings)
+    ]
+    text = "; ".join(parts)
+    return sentences(text and (f"Also {text}" if also else text[0].upper() + text[1:]))
+
+
+def comparison_verdict(results: Results) -> str:
+    """Keeps apart two questions: which model predicts best, and which survive the test."""
+    comparison = results.comparison
+    if comparison is None or len(results.models) < 2:
+        return ""
+    best, lowest = comparison.best, comparison.lowest_log_loss
+    ranked = [row.name for row in comparison.standings if row.log_loss is not None]
+    if best is None:
+        predicts = "No model can be named the best predictor"
+    elif len(ranked) == 1:
+        predicts = f"Only {best} has a held-out loss that can be ranked"
+    elif lowest in (None, best):
+        predicts = f"The best predictor of held-out pairs is {best}"
+    else:
+        predicts = (
+            f"The preferred predictor is {best}: the simplest within one standard error of "
+            f"{lowest}, which has the lowest held-out loss"
+        )
+    if best and len(ranked) > 1 and len(ranked) < len(results.models):
+        predicts += f" (of the {len(ranked)} that can be ranked)"
+    choices = {"AIC": comparison.best_aic, "BIC": comparison.best_bic}
+    dissent = [f"{by} prefers {name}" for by, name in choices.items() if name not in (None, best)]
+    disagree = f"{'The criteria disagree: ' if best else ''}{listed(dissent)}" if dissent else None
+    return sentences(predicts, disagree, _survivors(results, best))
+
+
+def short_verdict(results: Results) -> str:
+    lines = [network_line(results.network)]
+    for brief in cards(results):
+        test = f" ({brief.test})" if brief.test else ""
+        details = [
+            *(diagnosis.message for diagnosis in brief.model.diagnoses),
+            brief.meaning,
+            *(f"{p.finding.headline()} {p.evidence} {p.advice}" for p in brief.points),
+            brief.rest,
+            brief.prediction,
+        ]
+        lines += ["", f"{brief.model.name}: {brief.verdict}{test}"]
+        lines += [_wrapped(detail, "  - ") for detail in details if detail]
+    if compared := comparison_verdict(results):
+        lines += ["", _wrapped(compared, "")]
+    return printable("\n".join(lines))
+
+
+def _wrapped(text: str, bullet: str) -> str:
+    return textwrap.fill(
+        text,
+        100,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _meaning(model: ModelResult, findings: list[Finding], alpha: float) -> str:
+    tested = [reading for reading in readings_of(model) if reading.tested]
+    if model.verdict == "not rejected":
+        varying = sum(reading.result.varies for reading in tested)
+        if not varying:
+            return "No tested statistic could vary, so this says nothing for the model."
+        return (
+            f"No misfit was found in {counted(varying, 'statistic')}. That does not make the "
+            "model correct: it may fail in ways that they cannot see, or that need more data."
+        )
+    if model.verdict == "inconclusive":
+        return "These departures are not firm enough to reject the model." if findings else ""
+    if findings or not tested:
+        return ""
+    nearest = min(tested, key=lambda reading: reading.result.p_value or 1)
+    return sentence(
+        "No curve leaves its envelope, but the network lies on its very edge, above all for "
+        f"{nearest.result.title} (p = {p_value(nearest.result.p_value, alpha)})"
+    )
+
+
+def _survivors(results: Results, best: str | None) -> str:
+    def named(verdict: str) -> list[str]:
+        return [model.name for model in results.models if model.verdict == verdict]
+
+    kept, rejected, open_ = named("not rejected"), named("rejected"), named("inconclusive")
+    undecided = f"No verdict was reached for {listed(open_)}" if open_ else None
+    if not kept and not open_:
+        return "Every model is rejected, so none is an adequate account of this network"
+    return sentences(
+        f"Not rejected: {listed(kept)}" if kept else None,
+        f"{best} is rejected all the same" if best in rejected else None,
+        undecided,
+    )

@@ -1,0 +1,130 @@
+"""Tables as text for a page, as CSV and as LaTeX."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from gofreport.report.wording import number, printable
+from gofreport.results import Cell, Table
+
+Entry: TypeAlias = Cell | str | float | None
+
+_LATEX = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    **{mark: f"{{{mark}}}" for mark in "[]*"},  # which a line's `\\` would take for arguments
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "\n": " ",
+    "−": "$-$",
+    "±": r"$\pm$",
+    "∞": r"$\infty$",
+    "≤": r"$\le$",
+    "≥": r"$\ge$",
+    "×": r"$\times$",
+    "→": r"$\to$",
+}
+
+
+def table(
+    name: str, title: str, columns: list[str], rows: Iterable[Sequence[Entry]], caption: str = ""
+) -> Table:
+    cells = [[_cell(entry) for entry in row] for row in rows]
+    return Table(name=name, title=title, caption=caption, columns=columns, rows=cells)
+
+
+def reasons(table: Table) -> dict[str, str]:
+    """A footnote mark for each reason, so that cells stay narrow."""
+    found = dict.fromkeys(cell.reason for row in table.rows for cell in row if cell.reason)
+    return {reason: chr(ord("a") + at % 26) * (at // 26 + 1) for at, reason in enumerate(found)}
+
+
+def numeric_columns(table: Table) -> list[bool]:
+    return [
+        any(row[at].value is not None for row in table.rows) for at in range(len(table.columns))
+    ]
+
+
+def cell_text(cell: Cell) -> str:
+    value, error = cell.value, cell.standard_error
+    if value is None:
+        return "–" if cell.text is None else cell.text
+    text = number(value, 4 if abs(value) >= 100 else 3)
+    if error and math.isfinite(error) and math.isfinite(value):
+        # To the second figure of the error, beyond which the digits mean nothing.
+        places = min(10, max(0, 1 - math.floor(math.log10(abs(error)))))
+        text = f"{round(value, places) + 0:,.{places}f} ± {error:,.{places}f}".replace("-", "−")
+    return f"{text} {cell.text}" if cell.text else text
+
+
+def as_csv(table: Table) -> str:
+    """Numbers in full, with standard errors and reasons in columns of their own."""
+    columns: list[list[str | float | None]] = []
+    for at, heading in enumerate(table.columns):
+        cells = [row[at] for row in table.rows]
+        columns.append([heading, *(c.text if c.value is None else c.value for c in cells)])
+        extras: dict[str, list[str | float | None]] = {
+            "standard error": [cell.standard_error for cell in cells],
+            "note": [c.reason or (None if c.value is None else c.text) for c in cells],
+        }
+        columns += [
+            [f"{heading}: {kind}", *values]
+            for kind, values in extras.items()
+            if any(value is not None for value in values)
+        ]
+    sheet = io.StringIO()
+    csv.writer(sheet).writerows(map(_inert, row) for row in zip(*columns, strict=True))
+    return sheet.getvalue()
+
+
+def as_latex(table: Table) -> str:
+    marks = reasons(table)
+
+    def entry(cell: Cell) -> str:
+        mark = f"\\textsuperscript{{{marks[cell.reason]}}}" if cell.reason else ""
+        return latex(cell_text(cell)) + mark
+
+    def line(entries: Iterable[str]) -> str:
+        return f"    {' & '.join(entries)} \\\\"
+
+    notes = [f"\\textsuperscript{{{mark}}}{latex(reason)}" for reason, mark in marks.items()]
+    caption = " ".join(filter(None, [latex(f"{table.title}."), latex(table.caption), *notes]))
+    alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
+    lines = [
+        r"% Needs \usepackage{booktabs}.",
+        r"\begin{table}",
+        r"  \centering",
+        f"  \\caption{{{caption}}}",
+        f"  \\begin{{tabular}}{{{alignment}}}",
+        r"    \toprule",
+        line(map(latex, table.columns)),
+        r"    \midrule",
+        *(line(map(entry, row)) for row in table.rows),
+        r"    \bottomrule",
+        r"  \end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def latex(text: str) -> str:
+    return printable(text).translate(str.maketrans(_LATEX))
+
+
+def _cell(entry: Entry) -> Cell:
+    if isinstance(entry, Cell):
+        return entry
+    return Cell(text=entry) if isinstance(entry, str) else Cell(value=entry)
+
+
+def _inert(value: str | float | None) -> str:
+    """A spreadsheet would run text that starts like a formula."""
+    if not isinstance(value, str):
+        return "" if value is None else f"{value:.12g}"
+    return printable(f"'{value}" if re.match(r"\s*[=+\-@]", value) else value)
