@@ -1,20 +1,25 @@
 """Calibration within groups of pairs: a model can be right on average and wrong everywhere."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from scipy import stats
 
 from gofreport.arrays import Floats, Ints
 from gofreport.network import Network
-from gofreport.prediction.scored import Scored
+from gofreport.pairs import pair_keys
+from gofreport.prediction.scored import Scored, totals
 from gofreport.results import GroupCalibration
+from gofreport.statistics import mixing
+from gofreport.statistics.definition import Setting
 
 LEVEL = 0.05
 FEWEST_PAIRS = 10
 MOST_CROSSED = 5  # classes for which every pair of classes is shown
-MOST_CLASSES = 20
 
 
 class _Grouping(NamedTuple):
@@ -29,50 +34,77 @@ def by_group(
     network: Network, scored: Scored, blocks: Ints | None, held_out: bool, bands: bool
 ) -> list[GroupCalibration]:
     """The bands hold jointly over all groups, by Bonferroni's bound."""
+    rows = [
+        row
+        for grouping in _groupings(network, scored, blocks, held_out)
+        for row in _groups(grouping, scored, network.kind == "undirected")
+    ]
+    if not bands or not rows:
+        return [group for group, _ in rows]
+    trials = np.array([trials for _, trials in rows])
+    forecasts = [group.forecast for group, _ in rows]
+    limits = np.transpose(stats.binom.interval(1 - LEVEL / len(rows), trials, forecasts) / trials)
+    return [
+        replace(group, lower=lower, upper=upper)
+        for (group, _), (lower, upper) in zip(rows, limits.tolist(), strict=True)
+    ]
+
+
+def _groups(
+    grouping: _Grouping, scored: Scored, unordered: bool
+) -> Iterator[tuple[GroupCalibration, int]]:
+    """Each group, with the number of coin flips that would be as informative."""
+    labels, group = _pair_groups(grouping, unordered)
+    shown = np.flatnonzero(np.bincount(group) >= FEWEST_PAIRS)
+    if len(shown) < 2:
+        return
     forecasts, weights = scored.probabilities, scored.weights
-    coin_variance = weights * forecasts * (1 - forecasts)
-    sampling_variance = weights * (weights - 1) * forecasts**2
-    summed = weights, weights * forecasts, scored.outcomes, coin_variance, sampling_variance
-    rows = []
-    for grouping in _groupings(network, scored, blocks, held_out):
-        labels, group = _pair_groups(grouping, network.kind == "undirected")
-        listed = np.bincount(group, minlength=len(labels))
-        shown = np.flatnonzero(listed >= FEWEST_PAIRS)
-        if len(shown) > 1:
-            sums = np.array([np.bincount(group, values) for values in summed])
-            rows += [(grouping, labels[index], *sums[:, index].tolist()) for index in shown]
-    results = []
-    for grouping, label, pairs, expected, edges, coins, sampling in rows:
-        forecast, lower, upper = min(expected / pairs, 1), None, None
-        if bands:
-            trials = np.ceil(pairs / grouping.inflation / (1 + (sampling / coins if coins else 0)))
-            limits = stats.binom.interval(1 - LEVEL / len(rows), trials, forecast)
-            lower, upper = (float(limit / trials) for limit in limits)
-        results.append(
-            GroupCalibration(
-                grouping=grouping.name,
-                group=label,
-                pairs=pairs,
-                forecast=forecast,
-                frequency=edges / pairs,
-                lower=lower,
-                upper=upper,
-            )
+    pairs, edges = totals(group, weights), totals(group, scored.outcomes)
+    expected = totals(group, weights * forecasts)
+    coin_variance = totals(group, weights * forecasts * (1 - forecasts))
+    sampling_variance = totals(group, weights * (weights - 1) * forecasts**2)
+    for index in shown:
+        inflation = grouping.inflation * (
+            1 + sampling_variance[index] / (coin_variance[index] or 1)
         )
-    return results
+        result = GroupCalibration(
+            grouping=grouping.name,
+            group=labels[index],
+            pairs=float(pairs[index]),
+            forecast=float(min(expected[index] / pairs[index], 1)),
+            frequency=float(edges[index] / pairs[index]),
+            lower=None,
+            upper=None,
+        )
+        yield result, math.ceil(pairs[index] / inflation)
 
 
 def _groupings(
     network: Network, scored: Scored, blocks: Ints | None, held_out: bool
 ) -> Iterator[_Grouping]:
+    yield _observed_degrees(network, scored) if held_out else _expected_degrees(network, scored)
+    for name, levels, codes in _categories(network):
+        yield _Grouping(f"attribute {name}", levels, codes[scored.tails], codes[scored.heads])
+        if blocks is not None and _same_partition(codes, blocks):
+            blocks = None  # they would only repeat this attribute
     if blocks is not None:
         names = [f"block {block + 1}" for block in range(blocks.max() + 1)]
         yield _Grouping("block pair", names, *_blocks_of_ends(scored, blocks))
-    yield _observed_degrees(network, scored) if held_out else _expected_degrees(network, scored)
-    for name in ():
-        levels, codes = np.unique(network.attributes[name], return_inverse=True)
-        names = [level or "(none)" for level in levels.tolist()]
-        yield _Grouping(f"attribute {name}", names, codes[scored.tails], codes[scored.heads])
+
+
+def _same_partition(first: Ints, second: Ints) -> bool:
+    return len(np.unique(pair_keys(first, second))) == first.max() + 1 == second.max() + 1
+
+
+def _categories(network: Network) -> Iterator[tuple[str, list[str], Ints]]:
+    """The attributes whose mixing is published by default, with their levels."""
+    for statistic in mixing.statistics(Setting(network, seed=0)):
+        if statistic.default:
+            name = statistic.name.removeprefix("mixing:")
+            sizes = Counter(filter(None, network.attributes[name]))
+            shown = [value if sizes[value] > 1 else "(other)" for value in network.attributes[name]]
+            levels, codes = np.unique(shown, return_inverse=True)
+            yield name, levels.tolist(), codes
 
 
 def _blocks_of_ends(scored: Scored, blocks: Ints) -> tuple[Ints, Ints]:
@@ -105,8 +137,9 @@ def _observed_degrees(network: Network, scored: Scored) -> _Grouping:
     cuts = np.unique(np.quantile(degrees, [1 / 3, 2 / 3], method="lower")) + 1
     ranges = zip([0, *cuts[:-1]], cuts - 1, strict=True)
     names = [f"degree {low}" if low == high else f"degree {low}–{high}" for low, high in ranges]
-    classes = (np.digitize(ends, cuts) for ends in (tail_degrees, head_degrees))
-    return _Grouping("degree class", [*names, f"degree {cuts[-1]} or more"], *classes, 2)
+    names.append(f"degree {cuts[-1]} or more")
+    classes = np.digitize(tail_degrees, cuts), np.digitize(head_degrees, cuts)
+    return _Grouping("degree class", names, *classes, inflation=2)
 
 
 def _expected_degrees(network: Network, scored: Scored) -> _Grouping:
@@ -123,8 +156,8 @@ def _expected_degrees(network: Network, scored: Scored) -> _Grouping:
 def _pair_groups(grouping: _Grouping, unordered: bool) -> tuple[list[str], Ints]:
     """The groups' labels, and each pair's group."""
     names, first, second = grouping.classes, grouping.of_tails, grouping.of_heads
-    if len(names) > MOST_CLASSES:
-        return ["within blocks", "between blocks"], (first != second).astype(np.int64)
+    if len(names) > mixing.MOST_LEVELS:
+        return ["within any one", "between any two"], (first != second).astype(np.int64)
     if len(names) > MOST_CROSSED:
         labels = [*(f"within {name}" for name in names), "between any two"]
         return labels, np.where(first == second, first, len(names))

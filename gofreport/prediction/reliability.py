@@ -9,7 +9,7 @@ from scipy.optimize import isotonic_regression
 
 from gofreport.arrays import Floats, Ints
 from gofreport.compiled import RandomState, kernel, random_state, uniform
-from gofreport.prediction.scored import Scored, brier_losses
+from gofreport.prediction.scored import Scored, brier_losses, totals
 from gofreport.results import Band
 
 LEVELS = 256
@@ -28,9 +28,9 @@ class Reliability:
     @classmethod
     def of(cls, scored: Scored) -> "Reliability":
         level = _levels(scored.probabilities)
-        forecasts = np.bincount(level, scored.probabilities) / np.bincount(level)
-        edges = np.bincount(level, scored.outcomes)
-        pairs = np.bincount(level, scored.weights)
+        forecasts = totals(level, scored.probabilities) / np.bincount(level)
+        edges = totals(level, scored.outcomes)
+        pairs = totals(level, scored.weights)
         frequencies = _isotonic(edges, pairs)
         excess = float(_excess(forecasts, frequencies, pairs, edges))
         return cls(level, forecasts, frequencies, excess)
@@ -56,7 +56,7 @@ class NullCurves:
 def split_brier(scored: Scored) -> tuple[float, float, float]:
     """Miscalibration, discrimination and uncertainty, with no forecasts merged."""
     _, level = np.unique(scored.probabilities, return_inverse=True)
-    fitted = _isotonic(np.bincount(level, scored.outcomes), np.bincount(level, scored.weights))
+    fitted = _isotonic(totals(level, scored.outcomes), totals(level, scored.weights))
     score = scored.mean(brier_losses(scored.outcomes, scored.probabilities))
     recalibrated = scored.mean(brier_losses(scored.outcomes, fitted[level]))
     density = scored.mean(scored.outcomes)

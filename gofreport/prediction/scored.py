@@ -61,13 +61,18 @@ class Scored:
     def node_sums(self, values: Floats, size: int = 0) -> Floats:
         """For each node, the sum over the pairs that touch it."""
         size = max(size, int(self.tails.max()) + 1, int(self.heads.max()) + 1)
-        return np.bincount(self.tails, values, size) + np.bincount(self.heads, values, size)
+        return totals(self.tails, values, size) + totals(self.heads, values, size)
 
     @cached
     def dyads(self) -> Ints:
         """A number for each unordered pair, which its repeats and its two directions share."""
         keys = pair_keys(np.minimum(self.tails, self.heads), np.maximum(self.tails, self.heads))
         return np.unique(keys, return_inverse=True)[1]
+
+
+def totals(labels: Ints, values: Floats | Bools, size: int = 0) -> Floats:
+    """The sum of the values with each label."""
+    return np.asarray(np.bincount(labels, values, size), float)
 
 
 def log_losses(outcomes: Bools, probabilities: Floats) -> Floats:

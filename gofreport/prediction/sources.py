@@ -54,7 +54,7 @@ def from_forecasts(network: Network, forecasts: Forecasts) -> Source:
         )
     if scored.rates is not None:
         notes.append(
-            f"Each listed non-edge stands for {1 / scored.rates[0]:.4g}, by the sampling rate given."
+            f"By the sampling rate, each listed non-edge stands for {1 / scored.rates[0]:.4g}."
         )
     return Source("forecasts", scored, scored, scored, untestable, tuple(notes))
 
