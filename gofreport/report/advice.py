@@ -92,7 +92,8 @@ def _degrees(model: ModelResult, more: bool) -> str:
     if not more:
         return "Degrees are more even than the model's: look for a cap or quota on a node's ties"
     if family in ("er", "sbm"):
-        return f"Let nodes differ in how many ties they form, as {'beta' if family == 'er' else 'dcsbm'} does"
+        richer = "beta" if family == "er" else "dcsbm"
+        return f"Let nodes differ in how many ties they form, as {richer} does"
     return "Nodes must differ more in how many ties they form, as with one effect a node"
 
 

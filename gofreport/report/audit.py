@@ -74,7 +74,8 @@ def _data(network: NetworkSummary, reading: dict[str, str | float | bool]) -> Fa
             "Read": [
                 sentences(
                     network_line(network),
-                    f"{counted(network.pairs, 'observed pair')}, {counted(network.isolates, 'isolate')}",
+                    f"{counted(network.pairs, 'observed pair')}, "
+                    f"{counted(network.isolates, 'isolate')}",
                     f"Format: {network.file_format}",
                 )
             ],
@@ -92,18 +93,20 @@ def _data(network: NetworkSummary, reading: dict[str, str | float | bool]) -> Fa
 
 
 def _model(model: ModelResult) -> Facts:
-    criteria, drawn = model.criteria, None
+    criteria, drawn, likelihood = model.criteria, None, None
     if model.replicates:
         drawn = (
             f"{number(model.replicates)}, of which {number(model.effective_replicates)} effective; "
             f"{model.reference} reference"
         )
-    likelihood = criteria and sentences(
-        f"Log-likelihood {number(criteria.log_likelihood, 5)}; parameters "
-        f"{number(criteria.parameters)}; AIC {number(criteria.aic, 5)}; BIC {number(criteria.bic, 5)}",
-        criteria.note,
-        criteria.incomparable,
-    )
+    if criteria:
+        likelihood = sentences(
+            f"Log-likelihood {number(criteria.log_likelihood, 5)}; "
+            f"parameters {number(criteria.parameters)}; "
+            f"AIC {number(criteria.aic, 5)}; BIC {number(criteria.bic, 5)}",
+            criteria.note,
+            criteria.incomparable,
+        )
     approximate: dict[str, list[str]] = {}
     for result in model.statistics.values():
         if result.approximation:
@@ -142,8 +145,9 @@ def _repeating(results: Results) -> list[Block]:
     supplied = [model.name for model in results.models if not model.built_in]
     again = f", with --model for {listed(supplied)}" if supplied else ""
     verify = "gofreport verify REPORT" + ("" if results.data else " NETWORK")
+    repeat: list[Block] = ["This command repeats the run:", Code(command)] if command else []
     return [
-        *(["This command repeats the run:", Code(command)] if command else []),
+        *repeat,
         f"This file carries its results. To rerun the check and compare them{again}:",
         Code(verify),
     ]

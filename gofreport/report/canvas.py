@@ -79,7 +79,7 @@ class Scale:
         cls, values: Sequence[Any], kind: str = "linear", whole: bool = False, floor: bool = False
     ) -> "Scale":
         """Holds all the values. With `floor`, it starts at zero."""
-        pooled = np.concatenate([np.ravel(np.asarray(part, float)) for part in [*values, []]])
+        pooled = np.concatenate([np.empty(0), *(np.asarray(part, float) for part in values)])
         pooled = pooled[np.isfinite(pooled) & ((pooled > 0) | (kind != "log"))]
         if not pooled.size:
             return cls(0.1, 1, kind, whole)
@@ -125,8 +125,8 @@ class Scale:
                 if gaps.min() >= 0.55 / most and len(ticks) <= most + 1:
                     return ticks
         locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=self.whole, min_n_ticks=1)
-        ticks = locator.tick_values(self.low, self.high)
-        return [float(tick) for tick in ticks if self.low <= tick <= self.high]
+        even = locator.tick_values(self.low, self.high)
+        return [float(tick) for tick in even if self.low <= tick <= self.high]
 
 
 _TRANSFORMS: dict[str, tuple[Any, Any]] = {

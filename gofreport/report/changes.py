@@ -45,10 +45,10 @@ def _differences(found: Visible, due: Visible) -> list[str]:
             for at, (one, other) in enumerate(zip(found.pictures, due.pictures, strict=True), 1)
             if not _alike(one, other)
         ]
-    if found.additions != due.additions:
-        changes.append("Annotations were added, which can cover or change what it shows.")
     if same_layout and found.styling != due.styling and not changes:
         changes.append("Its styles, markup or shading differ, which can hide or add content.")
+    if found.additions != due.additions:
+        changes.append("Annotations were added, which can cover or change what it shows.")
     return changes
 
 

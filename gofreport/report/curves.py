@@ -40,9 +40,17 @@ def reliability(calibration: Calibration, scale: Scale, ax: Axes) -> None:
     histogram, curve = calibration.histogram, calibration.reliability
     if max(histogram.counts, default=0) > 0:
         heights = 0.16 * np.array(histogram.counts) / max(histogram.counts)
-        bars = {"color": "#c9ced4", "linewidth": 0.6, "transform": ax.get_xaxis_transform()}
+        place = ax.get_xaxis_transform()
         edges = scale.clip(histogram.edges).repeat(2)[1:-1]
-        ax.fill_between(edges, 0, heights.repeat(2), label="Share of pairs", **bars)
+        ax.fill_between(
+            edges,
+            0,
+            heights.repeat(2),
+            color="#c9ced4",
+            lw=0.6,
+            transform=place,
+            label="Share of pairs",
+        )
     x, lone = scale.clip(curve.x), np.ptp(scale.position(curve.x or [0])) < 0.03
     for band, colour, label in (
         (calibration.model_band, JOINT, "95% band, allowing for estimation"),
@@ -106,8 +114,7 @@ def size_path(path: SizePath, best: str | None, ax: Axes) -> None:
     lines += ax.plot(path.sizes, training, "s--", color=MODEL, markersize=3, linewidth=0.9)
     if best in path.models:
         at = path.models.index(best)
-        ring = {"markersize": 8, "markerfacecolor": "none", "markeredgewidth": 0.9}
-        ax.plot(path.sizes[at], held_out[at], "o", color=INK, **ring)
+        ax.plot(path.sizes[at], held_out[at], "o", color=INK, ms=8, mfc="none", mew=0.9)
     _legend_below(ax, lines, ["Held out", "Training"])
 
 

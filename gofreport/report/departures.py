@@ -94,6 +94,8 @@ class Reading:
             gap = self._moment(self.observed, power) - self._moment(self.mean, power)
         elif self.result.shape == "tail":
             gap = np.nansum(self.x * (self.observed - self.mean))
+        elif self.result.topic == "communities":
+            gap = float(np.nansum(self.beyond * np.sign(self.mean)))  # either extreme shows structure
         else:
             gap = self.beyond.sum()
         return int(np.sign(gap))
@@ -177,6 +179,13 @@ class Reading:
                 return f"{seen} {'nodes'[:end]} {have} core number {at}"
         if result.shape == "number":
             return f"{result.title} is {seen}"
+        if result.topic == "communities" and isinstance(x, str):
+            return f"The {x} residual eigenvalue is {seen}"
+        if result.topic == "spectrum":
+            kind = "normalised" if "normalised" in name else "scaled"
+            return f"The {kind} Laplacian eigenvalue at rank {at} is {seen}"
+        if result.topic == "triads":
+            return f"{seen} {'triads'[: -1 if seen == '1' else None]} of type {at}"
         if result.topic == "mixing":
             return f"{seen} {'edges'[: -1 if seen == '1' else None]} between levels {at}"
         where = f"for {at}" if isinstance(x, str) else f"at {result.x_label.lower()} {at}"

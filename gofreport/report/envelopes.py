@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from gofreport.arrays import Floats, Ints
+from gofreport.arrays import Bools, Floats, Ints
 from gofreport.report import canvas
 from gofreport.report.blocks import HALF, THIRD, Panel
 from gofreport.report.canvas import INK, JOINT, MODEL, MUTED, POINTWISE, Scale
@@ -71,10 +71,10 @@ def chosen_categories(readings: Sequence[Reading]) -> list[float | str]:
     return [label for label in weight if label in kept]
 
 
-def occupied(reading: Reading) -> np.ndarray:
+def occupied(reading: Reading) -> Bools:
     """Where the observed curve or a band is other than zero."""
     ends = [reading.values(field) for field in _FIELDS if field != "mean"]
-    return np.nan_to_num(ends).any(axis=0)
+    return np.abs(np.nan_to_num(ends)).sum(axis=0) > 0
 
 
 def _values(readings: Sequence[Reading]) -> list[Floats]:
@@ -223,7 +223,7 @@ def _number(reading: Reading, ax: Axes) -> None:
     return None
 
 
-def _rows(ax: Axes, points: Sequence[tuple[Reading, int]], scale: Scale, thickness: float) -> None:
+def _rows(ax: Axes, points: Sequence[tuple[Reading, int]], scale: Scale) -> None:
     """One horizontal envelope a row, from the top down."""
 
     def column(field: str) -> Floats:
@@ -233,10 +233,8 @@ def _rows(ax: Axes, points: Sequence[tuple[Reading, int]], scale: Scale, thickne
     ax.grid(False)
     ax.grid(True, axis="x")
     for low, high, colour, label in _BANDS:
-        style = {"linewidth": thickness, "color": colour, "label": label}
-        ax.hlines(y, column(low), column(high), **style)
-    mean = {"markersize": thickness, "markeredgewidth": 0.9, "label": "Model mean"}
-    ax.plot(column("mean"), y, "|", color=MODEL, clip_on=False, **mean)
+        ax.hlines(y, column(low), column(high), colour, linewidth=6, label=label)
+    ax.plot(column("mean"), y, "|", color=MODEL, ms=6, mew=0.9, clip_on=False, label="Model mean")
     ax.plot(column("observed"), y, "o", color=INK, markersize=3.2, clip_on=False, label="Observed")
     sides = np.array([reading.beyond[at] for reading, at in points])
     canvas.mark_departures(ax, column("observed"), y, sides, "><")
@@ -260,7 +258,7 @@ def _categories(
     canvas.set_x(ax, scale, result.y_label)
     places = {label: at for at, label in enumerate(result.x)}
     held = [(label, text) for label, text in zip(chosen, labels, strict=True) if label in places]
-    _rows(ax, [(reading, places[label]) for label, _ in held], scale, 6)
+    _rows(ax, [(reading, places[label]) for label, _ in held], scale)
     ax.set_yticks(range(len(held)), [text for _, text in held])
     ax.tick_params(axis="y", pad=5)
     ax.set_ylim(len(held) - 0.3, -0.6)
@@ -274,7 +272,7 @@ def _model_rows(shown: Sequence[Shown], ax: Axes) -> None:
         return canvas.note(ax, "Undefined for this network")
     scale = Scale.around(_values(readings), whole=result.counts)
     canvas.set_x(ax, scale, result.x_label or result.title)
-    _rows(ax, [(one, 0) for one in readings], scale, 6)
+    _rows(ax, [(one, 0) for one in readings], scale)
     ax.set(yticks=[], ylim=(len(shown) - 0.6, -0.4))
     for row, each in enumerate(shown):
         place = (0, 1 - (row + 0.4) / (len(shown) - 0.2))

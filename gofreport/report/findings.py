@@ -54,7 +54,8 @@ class Finding:
 
     def headline(self) -> str:
         subject, verb = self._subject()
-        return f"{subject if self.topic == 'custom' else capital(subject)} {verb} {GRADES[self.grade]}."
+        subject = subject if self.topic == "custom" else capital(subject)
+        return f"{subject} {verb} {GRADES[self.grade]}."
 
     def evidence(self, most: int) -> str:
         return sentences(*(reading.evidence() for reading in self.readings[:most]))

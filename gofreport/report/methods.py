@@ -126,14 +126,18 @@ def _simulation(results: Results, checked: list[ModelResult]) -> list[str]:
             for model in tested
         ]
         parts.append(
-            "Statistics that a model was not fitted to were combined in one global envelope test by "
-            f"extreme rank length{_cite(['myllymaki2017'])}, in which curves far beyond all others "
-            f"rank first; at level {alpha:g}, {listed(verdicts)}"
+            "The statistics that had not been fitted were combined in one global envelope "
+            f"test by extreme rank length{_cite(['myllymaki2017'])}, in which curves far beyond "
+            f"all others rank first; at level {alpha:g}, {listed(verdicts)}"
         )
-    spectral = f"the spectral fit was computed from {{}} unconditional draws{_cite(['shore2015'])}"
-    return parts + _for_each(
-        checked, lambda model: model.spectral_fit and spectral.format(model.spectral_fit.draws)
-    )
+    return parts + _for_each(checked, _spectral)
+
+
+def _spectral(model: ModelResult) -> str | None:
+    if model.spectral_fit is None:
+        return None
+    draws = counted(model.spectral_fit.draws, "draw")
+    return f"the spectral fit{_cite(['shore2015'])} was computed from {draws}"
 
 
 def _lower(title: str) -> str:

@@ -46,10 +46,10 @@ def prediction(results: Results) -> Section:
     if calibrated:
         blocks += [
             Heading("Calibration"),
-            "Of the pairs given a probability of 10%, a tenth should be linked. The first test asks "
-            "whether that holds. The second asks whether any failure is more than estimating a "
-            "true model would cause, and only it is evidence against a fitted family. Neither "
-            "enters the verdict on structure.",
+            "Of the pairs given a probability of 10%, a tenth should be linked. The first test "
+            "asks whether that holds. The second asks whether any failure is more than "
+            "estimating a true model would cause, and only it is evidence against a fitted family. "
+            "Neither enters the verdict on structure.",
             _tests(calibrated, alpha),
             _KEY,
             _reliability(calibrated, alpha, many),
@@ -229,7 +229,7 @@ def _ranking(scored: dict[str, Prediction], many: bool) -> list[Plate]:
             "Precision and recall",
             ("Recall", "Precision"),
             [*densities] * 2 if len(densities) == 1 else [],
-            "Of the pairs ranked highest, the share that are linked, against the share of edges found.",
+            "Of the pairs ranked highest, the share that are linked, by the share of edges found.",
         ),
         _curves(
             scored,

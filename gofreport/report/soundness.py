@@ -1,7 +1,7 @@
 """What drawing takes for granted about results, beyond their types."""
 
 import base64
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Sequence, Sized
 from datetime import datetime
 
 from gofreport.errors import InputError
@@ -32,7 +32,7 @@ def check_sound(results: Results) -> None:
         raise InputError(f"The saved results are damaged: {error}. Use another copy.") from None
 
 
-def _parallel_lists(results: Results) -> Iterator[list[Sized]]:
+def _parallel_lists(results: Results) -> Iterator[Sequence[Sized]]:
     tables = [table for model in results.models for table in model.named]
     for model in results.models:
         yield from (_bins(curve.histogram) for curve in model.statistics.values())
@@ -42,15 +42,15 @@ def _parallel_lists(results: Results) -> Iterator[list[Sized]]:
         tables += results.comparison.tables
         for path in results.comparison.paths:
             yield [path.sizes, path.models, path.training, path.held_out, path.standard_error]
-    yield from ([table.columns, *table.rows] for table in tables)
+    yield from ((table.columns, row) for table in tables for row in table.rows)
 
 
-def _prediction_lists(prediction: Prediction) -> Iterator[list[Sized]]:
+def _prediction_lists(prediction: Prediction) -> Iterator[Sequence[Sized]]:
     yield from ([c.x, c.y] for c in (prediction.roc, prediction.precision_recall) if c)
     if calibration := prediction.calibration:
         curve, bands = calibration.reliability, (calibration.band, calibration.model_band)
         yield [curve.x, curve.y]
-        yield from ([curve.x, band.lower, band.upper] for band in bands if band)
+        yield from ((curve.x, band.lower, band.upper) for band in bands if band)
         yield _bins(calibration.histogram)
 
 

@@ -55,9 +55,9 @@ def structure(results: Results) -> Section:
     alpha, many = results.audit.settings.alpha, len(results.models) > 1
     blocks: list[Block] = [
         "Each figure sets the observed network against networks simulated from the model, its "
-        "replicates. The joint envelope is the test: the replicates of a true model stay inside it "
-        f"in all the tested figures at once, {percent(1 - alpha)} of the time or more. The pointwise "
-        "band is only a guide, since even a true model leaves it somewhere."
+        "replicates. The joint envelope is the test: if the model were true, the network would "
+        f"stay inside it in all the tested figures at once, about {percent(1 - alpha)} of the "
+        "time. The pointwise band is only a guide, since a true model often leaves it somewhere."
         + (" The panels of a figure share their axes." if many else ""),
         KEY,
     ]

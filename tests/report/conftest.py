@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from gofreport import results as r
+from gofreport.errors import InputError
+from gofreport.report import pdf
 
 NETWORK = r.NetworkSummary(
     nodes=34,
@@ -172,3 +174,11 @@ def results(*models, **more):
 def make():
     """The builders above."""
     return sys.modules[__name__]
+
+
+@pytest.fixture(scope="session")
+def pango(require):
+    try:
+        pdf.typesetter()
+    except InputError:
+        require(False, "Pango")

@@ -1,0 +1,149 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from gofreport.report import Report
+from gofreport.report.bibliography import works
+from gofreport.report.departures import Reading
+from gofreport.report.findings import findings_of
+from gofreport.report.wording import number, p_value, percent
+from gofreport.results import Diagnosis
+
+
+def said(results):
+    return " ".join(Report(results).summary().split())
+
+
+def test_a_finding_gives_its_numbers(make):
+    assert "Triangles are far off. 45 triangles observed; the model gives 8 to 23." in said(
+        make.results()
+    )
+
+
+def test_findings_are_merged_by_topic_and_ranked_by_size(make):
+    model = make.model(
+        statistics={
+            "edges": make.single("Edges", "density", 1030, 990, 1010),
+            "assortativity": make.single("A", "assortativity", -0.02, -0.004, 0.002, counts=False),
+            "clustering": make.single("Clustering", "closure", 0.3, 0.05, 0.1, counts=False),
+            "mutual_dyads": make.single("Mutual pairs", "reciprocity", 500, 0, 10),
+            "triangles": make.triangles(),
+        }
+    )
+    found = [(finding.subject, finding.grade) for finding in findings_of(model)]
+    assert found == [
+        ("reciprocity", 2),
+        ("triangles", 2),
+        ("the edge count", 0),
+        ("degree correlation", 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"observed": 22},  # beyond the pointwise band alone
+        {"observed": 23},
+        {"observed": None},
+        {"role": "fitted", "p_value": None},
+    ],
+)
+def test_only_a_tested_curve_outside_its_joint_envelope_is_a_finding(make, change):
+    assert findings_of(make.model(statistics={"triangles": make.triangles(**change)})) == []
+
+
+def test_advice_follows_the_direction(make):
+    def advised(observed):
+        curve = make.triangles(observed, 20, 30)
+        return said(make.results(make.model(statistics={"triangles": curve})))
+
+    assert "gwesp" in advised(90)
+    assert "avoids triangles" in advised(2)
+    assert "gwesp" not in advised(2)
+
+
+def test_advice_never_offers_what_the_model_has(make):
+    related = {"triangles": make.triangles(role="related")}
+    ergm = make.model("ergm:fit.rds", built_in=False, statistics=related)
+    assert "change their form" in said(make.results(ergm))
+    tail = {"degree_tail": make.degree_tail()}
+    assert "as beta does" in said(make.results(make.model("er", statistics=tail)))
+    assert "already allows for degrees" in said(make.results(make.model("beta", statistics=tail)))
+    blocks = make.model("dcsbm:k=2", statistics={"triangles": make.triangles()})
+    assert "(dcsbm" not in said(make.results(blocks))
+
+
+def test_a_diagnosis_comes_first_and_a_degenerate_fit_gets_no_advice_on_terms(make):
+    diagnosis = Diagnosis(kind="degenerate", message="The replicates pile up near full.")
+    text = said(make.results(make.model(diagnoses=[diagnosis])))
+    assert text.index("pile up") < text.index("Triangles")
+    assert "gwesp" not in text
+
+
+def test_not_rejected_is_not_correct(make):
+    model = make.model(
+        verdict="not rejected", p_value=0.6, statistics={"triangles": make.triangles(15)}
+    )
+    assert "does not make the model correct" in said(make.results(model))
+
+
+def test_the_best_predictor_is_kept_apart_from_the_survivors(make):
+    models = make.model("a"), make.model("b", verdict="not rejected", statistics={})
+    text = said(make.results(*models, comparison=make.compared(models, best_aic="b")))
+    assert "best predictor of held-out pairs is a." in text
+    assert "AIC prefers b. Not rejected: b." in text
+    assert "Every model is rejected" in said(make.results(make.model("a"), make.model("b")))
+    assert "Every model" not in said(make.results(make.model("a"), make.failed("b")))
+
+
+def test_calibration_in_words(make):
+    def words(**tests):
+        prediction = make.prediction(calibration=make.calibration(**tests))
+        return said(make.results(make.model(prediction=prediction)))
+
+    assert "pairs given about 30% are linked 12% of the time" in words()
+    assert "beyond what estimation explains" in words()
+    assert "Estimation alone could explain that" in words(model_p_value=0.4)
+    assert "No miscalibration" in words(p_value=0.5, model_p_value=0.4)
+
+
+@given(st.floats(1e-4, 1e7), st.floats(1e-8, 1))
+def test_a_printed_value_never_equals_the_bound_that_it_passed(make, upper, excess):
+    curve = make.single("X", "custom", upper * (1 + excess), upper / 2, upper, counts=False)
+    seen, _, given_ = Reading("x", curve).evidence().partition("; the model gives ")
+    assert seen.removeprefix("X is ") != given_.split(" to ")[-1]
+
+
+def test_rounding_does_not_mislead():
+    assert p_value(0.0504, 0.05) == "0.0504"
+    assert p_value(0.04996, 0.05) == "0.05"
+    assert percent(0.9996) == "99.96%"
+    assert [number(v) for v in (101043.0, -0.22134, None, float("inf"))] == [
+        "101,043",
+        "−0.221",
+        "undefined",
+        "∞",
+    ]
+
+
+def test_the_methods_state_only_what_was_done(make):
+    bare = Report(make.results(make.model(citations=["erdos1959", "unheard2030"])))
+    assert "999 replicates" in bare.methods()
+    assert "(Erdős and Rényi 1959)" in bare.methods()
+    assert not {"cross-validation", "calibration", "spectral"} & set(bare.methods().split())
+    assert bare.bibtex().count("@") == 2
+
+    scored = make.model(prediction=make.prediction(folds=7))
+    assert "7-fold Latin-square" in Report(make.results(scored)).methods()
+    assert "dabbs2016" in Report(make.results(scored)).bibtex()
+    seen = replace(scored, prediction=make.prediction(held_out=False, source="in-sample"))
+    assert "in sample" in Report(make.results(seen)).methods()
+    assert "envelope" not in Report(make.results(make.failed("x"))).methods()
+
+
+def test_every_work_is_keyed_by_its_first_author_and_year():
+    assert len(works()) >= 29
+    for key, work in works().items():
+        assert (key[:3], key[-4:]) == (work.citation()[:3].lower(), work.fields["year"])
+        assert not set("\\{}") & set(work.reference())
