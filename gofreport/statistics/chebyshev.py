@@ -9,17 +9,20 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from gofreport.arrays import Floats, Ints
+from gofreport.arrays import Floats, Ints, Pairs
 from gofreport.compiled import kernel
-from gofreport.statistics.lanes import aligned_zeros, load, splat, store, total
+from gofreport.network import Network
+from gofreport.statistics.lanes import LANES, aligned_zeros, load, splat, store, total
+from gofreport.statistics.ranking import by_degree
 
-BLOCK = 16  # probes in one pass: a node's values fill one cache line
+
+_BAND_BITS = 13
 
 
 @dataclass(frozen=True)
 class Probing:
     seed: int
-    probes: int = BLOCK
+    probes: int  # a multiple of the lanes, which each carry one
     moments: int = 64
 
     @property
@@ -29,33 +32,35 @@ class Probing:
             "random probes, the same for every network."
         )
 
-    def laplacian(self, indptr: Ints, indices: Ints, labels: Ints) -> Floats:
+    def laplacian(self, network: Network, labels: Ints) -> Floats:
         """The spectrum of D − A on the components labelled 0, 1, …; the rest are labelled −1.
 
         Smoothing alone would smear the few large eigenvalues, which weigh most. They lie close
         to the largest degrees, so the degrees are smoothed alike, and only the gap between the
         two smoothed curves is added to the true degrees.
         """
-        degrees = np.diff(indptr)
-        half, ones = _laplacian_bound(indptr, indices) / 2, np.ones(len(degrees))
-        moments = self._moments(indptr, indices, labels, degrees / half - 1, ones / half, ones)
-        degrees = np.sort(degrees[labels >= 0])
+        indptr, indices, order = network.derived(by_degree)
+        degrees, ones = np.diff(indptr), np.ones(network.size)
+        half = _laplacian_bound(indptr, indices) / 2
+        moments = self._moments(network, labels, degrees / half - 1, ones / half, ones)
+        degrees = degrees[labels[order] >= 0]
         values, repeats = np.unique(degrees, return_counts=True)
         angles = np.outer(np.arange(self.moments), np.arccos(values / half - 1))
         return degrees + half * (_quantiles(moments) - _quantiles(np.cos(angles) @ repeats))
 
-    def normalised(self, indptr: Ints, indices: Ints, labels: Ints) -> Floats:
+    def normalised(self, network: Network, labels: Ints) -> Floats:
         """The same for the normalised Laplacian, through the similar matrix I − D⁻¹A."""
-        degrees, zeros = np.maximum(np.diff(indptr), 1.0), np.zeros(len(labels))
-        return 1 + _quantiles(self._moments(indptr, indices, labels, zeros, 1 / degrees, degrees))
+        degrees = np.maximum(np.diff(network.derived(by_degree)[0]), 1.0)
+        return 1 + _quantiles(self._moments(network, labels, 0 * degrees, 1 / degrees, degrees))
 
-    def _moments(self, indptr: Ints, indices: Ints, labels: Ints, *terms: Floats) -> Floats:
+    def _moments(self, network: Network, labels: Ints, *terms: Floats) -> Floats:
+        order = network.derived(by_degree)[2]
+        labels = labels[order]
         nodes, count = np.flatnonzero(labels >= 0), labels.max() + 1
-        # Rows of one length in a run let the processor foresee where each ends.
-        nodes = nodes[np.argsort(np.diff(indptr)[nodes].astype(np.uint16), kind="stable")]
-        arguments = indptr, indices, nodes, labels, *(term.astype(np.float32) for term in terms)
-        blocks = _signs(self.seed, len(labels), self.probes // BLOCK)
-        moments = np.sum([_block_moments(*arguments, self.moments, signs) for signs in blocks], 0)
+        singles = (term.astype(np.float32) for term in terms)
+        arguments = *network.derived(_banded), nodes, labels, count, *singles, self.moments
+        blocks = _signs(self.seed, network.size, self.probes // LANES)
+        moments = np.sum([_block_moments(*arguments, signs[order]) for signs in blocks], 0)
         # The probes leave out each component's eigenvalue of 0, which is known, and maps to −1.
         moments *= (len(nodes) - count) / moments[0]
         return moments + count * (-1) ** np.arange(self.moments)
@@ -63,7 +68,7 @@ class Probing:
 
 @lru_cache(maxsize=4)
 def _signs(seed: int, size: int, blocks: int) -> Ints:
-    return np.random.default_rng(seed).integers(2**BLOCK, size=(blocks, size))
+    return np.random.default_rng(seed).integers(2**LANES, size=(blocks, size))
 
 
 @cache
@@ -94,12 +99,33 @@ def _laplacian_bound(indptr: Ints, indices: Ints) -> float:
     return 1.001 * bound
 
 
+def _banded(network: Network) -> Pairs:
+    return _split_into_bands(*network.derived(by_degree)[:2])
+
+
+@kernel
+def _split_into_bands(indptr: Ints, indices: Ints) -> Pairs:
+    """A symmetric matrix's entries, in bands of rows and by column within each.
+
+    A product then writes to one band at a time, which fits the cache, and reads in order.
+    """
+    free = indptr[:: 1 << _BAND_BITS].copy()
+    rows, columns = np.empty(len(indices), np.int32), np.empty(len(indices), np.int32)
+    for column in range(len(indptr) - 1):
+        for row in indices[indptr[column] : indptr[column + 1]]:
+            band = row >> _BAND_BITS
+            rows[free[band]], columns[free[band]] = row, column
+            free[band] += 1
+    return rows, columns
+
+
 @kernel
 def _block_moments(
-    indptr: Ints,
-    indices: Ints,
+    rows: Ints,
+    columns: Ints,
     nodes: Ints,
     labels: Ints,
+    components: int,
     diagonal: Floats,
     weights: Floats,
     masses: Floats,
@@ -110,32 +136,36 @@ def _block_moments(
 
     Each product with the matrix gives two moments, as T(2k) = 2 T(k)² − 1.
     """
-    current = aligned_zeros(BLOCK * len(signs), np.float32)
-    earlier = aligned_zeros(BLOCK * len(signs), np.float32)
-    sums = aligned_zeros(BLOCK * (labels.max() + 1), np.float32)
-    volumes, moments = np.zeros(len(sums) // BLOCK), np.zeros(count + 1)
+    current = aligned_zeros(LANES * len(signs), np.float32)
+    earlier = aligned_zeros(LANES * len(signs), np.float32)
+    sums = aligned_zeros(LANES * components, np.float32)
+    volumes, moments = np.zeros(components), np.zeros(count + 1)
     for node in nodes:
         size, label = 1 / np.sqrt(masses[node]), labels[node]
-        for probe in range(BLOCK):
-            current[BLOCK * node + probe] = size * (2 * (signs[node] >> probe & 1) - 1)
-        weighted = splat(masses[node]) * load(current, BLOCK * node)
-        store(sums, BLOCK * label, load(sums, BLOCK * label) + weighted)
+        for probe in range(LANES):
+            current[LANES * node + probe] = size * (2 * (signs[node] >> probe & 1) - 1)
+        weighted = splat(masses[node]) * load(current, LANES * node)
+        store(sums, LANES * label, load(sums, LANES * label) + weighted)
         volumes[label] += masses[node]
     for node in nodes:
-        mean = load(sums, BLOCK * labels[node]) / splat(np.float32(volumes[labels[node]]))
-        centred = load(current, BLOCK * node) - mean
-        store(current, BLOCK * node, centred)
+        mean = load(sums, LANES * labels[node]) / splat(np.float32(volumes[labels[node]]))
+        centred = load(current, LANES * node) - mean
+        store(current, LANES * node, centred)
         moments[0] += masses[node] * total(centred * centred)
+    around = aligned_zeros(LANES * len(signs), np.float32)
     for step in range(count // 2):
         factor, crossed, squared = splat(np.float32(2 if step else 1)), 0.0, 0.0
+        for entry in range(len(rows)):
+            row, column = LANES * rows[entry], LANES * columns[entry]
+            store(around, row, load(around, row) + load(current, column))
         for node in nodes:
-            around = splat(np.float32(0))
-            for entry in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
-                around = around + load(current, BLOCK * np.uint32(indices[entry]))
-            own = load(current, BLOCK * node)
-            product = splat(diagonal[node]) * own - splat(weights[node]) * around
-            following = factor * product - load(earlier, BLOCK * node)
-            store(earlier, BLOCK * node, following)
+            own = load(current, LANES * node)
+            product = splat(diagonal[node]) * own - splat(weights[node]) * load(
+                around, LANES * node
+            )
+            store(around, LANES * node, splat(np.float32(0)))
+            following = factor * product - load(earlier, LANES * node)
+            store(earlier, LANES * node, following)
             crossed += masses[node] * total(following * own)
             squared += masses[node] * total(following * following)
         moments[2 * step + 1] = 2 * crossed - moments[1] if step else crossed

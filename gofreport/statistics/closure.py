@@ -9,7 +9,7 @@ from gofreport.arrays import Floats, Ints
 from gofreport.compiled import kernel
 from gofreport.network import Network
 from gofreport.statistics.definition import Setting, Statistic, number
-from gofreport.statistics.lanes import aligned_zeros, bit_counts, load, splat, total
+from gofreport.statistics.lanes import aligned_zeros, bit_counts, load, prefetch, splat, total
 from gofreport.statistics.pooling import Classes, classes_for, pooling_note
 
 ONE_MODE = ("undirected", "directed")
@@ -131,6 +131,8 @@ def _scan_shorter(indptr: Ints, indices: Ints, far_indptr: Ints, far: Ints, coun
         near = indices[indptr[node] : indptr[node + 1]]
         for other in near:
             marks[other] = 1
+            prefetch(far, far_indptr[other])
+            prefetch(far, far_indptr[other] + 16)
         for other in near:
             start, end = far_indptr[other], far_indptr[other + 1]
             if end - start < len(near) + (other < node):

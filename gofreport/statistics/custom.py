@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gofreport.arrays import Floats
 from gofreport.errors import InputError
@@ -21,10 +22,11 @@ def from_function(
     base = getattr(named, "__name__", type(named).__name__).replace("<lambda>", "custom")
     candidates = itertools.chain([base], (f"{base}_{copy}" for copy in itertools.count(2)))
     name = next(candidate for candidate in candidates if candidate not in taken)
-    single = _evaluate(function, name, network).ndim == 0
+    observed = _evaluate(function, name, network)
+    single = observed.ndim == 0
     compute = partial(_curve, function, name, single)
     meaning = "A statistic computed by the user's own function."
-    options: dict[str, Any] = {"counts": False, "compiled": False}
+    options: dict[str, Any] = {"counts": observed.dtype.kind != "f", "compiled": False}
     if single:
         return number(name, name, meaning, "custom", compute, **options)
     return Statistic(name, name, meaning, "custom", "curve", "Position", name, compute, **options)
@@ -39,10 +41,10 @@ def _curve(
             f"The statistic {name!r} returned {values.size} values, but a single number for the "
             "observed network. Return the same form for every network."
         )
-    return np.atleast_1d(values)
+    return np.atleast_1d(values.astype(float))
 
 
-def _evaluate(function: Callable[[Any], Any], name: str, network: Network) -> Floats:
+def _evaluate(function: Callable[[Any], Any], name: str, network: Network) -> NDArray[Any]:
     graph = network.to_networkx()  # a fresh one, which the function is free to change
     try:
         returned = function(graph)
@@ -65,4 +67,4 @@ def _evaluate(function: Callable[[Any], Any], name: str, network: Network) -> Fl
             f"The statistic {name!r} returned an infinite value. Return a finite number, or NaN "
             "where it is undefined."
         )
-    return values.astype(float)
+    return values

@@ -74,7 +74,7 @@ def bisect(diagonal: Floats, squares: Floats) -> Floats:
         radius = math.sqrt(squares[row]) + (math.sqrt(squares[row + 1]) if row + 1 < size else 0)
         least, most = min(least, diagonal[row] - radius), max(most, diagonal[row] + radius)
     least, step = np.floor(least), 1.0
-    while 2 * step <= most - least + RESOLUTION:
+    while 2 * step <= most - least + RESOLUTION < np.inf:
         step *= 2
     work = aligned_zeros(4 * width, np.float64)
     values, pivots, spare, ranks = work[:width], work[width:], work[2 * width :], work[3 * width :]

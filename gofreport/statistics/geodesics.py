@@ -13,7 +13,7 @@ from gofreport.statistics.definition import LARGE, Setting, Statistic
 from gofreport.statistics.lanes import aligned_zeros, bit_counts, differ, load, splat, store, total
 from gofreport.statistics.pooling import Classes, classes_for
 
-SOURCES = 1024
+SOURCES = 512
 
 
 def statistics(setting: Setting) -> Iterator[Statistic]:

@@ -57,14 +57,14 @@ def ritz_values(
     alphas, squares = np.zeros(STEPS), np.zeros(STEPS + 1)
     by_right, by_left = np.empty(count), np.empty(count)
     forward, backward = np.empty(count), np.empty(count)
-    steps, beta = 0, 0.0
+    steps, beta, stride = 0, 0.0, (len(tails) + 3) // 4
     while steps < STEPS:
         for group in range(count):
             by_right[group] = by_left[group] = backward[group] = 0
         for node in range(size):
-            group = np.uint64(classes[node])
-            by_right[group] += right[node] * vector[node]
-            by_left[group] += left[node] * vector[node]
+            own = np.uint64(classes[node])
+            by_right[own] += right[node] * vector[node]
+            by_left[own] += left[node] * vector[node]
         for group in range(count):
             summed, weight = 0.0, by_left[group]
             for other in range(count):
@@ -73,13 +73,18 @@ def ritz_values(
             for other in range(count if transposed_too else 0):
                 backward[other] += table[group, other] * weight
         for node in range(size):
-            group = np.uint64(classes[node])
-            dense = left[node] * forward[group] + right[node] * backward[group]
+            own = np.uint64(classes[node])
+            dense = left[node] * forward[own] + right[node] * backward[own]
             product[node] = dense + diagonal[node] * vector[node] - beta * product[node]
-        for entry in range(len(tails)):
-            tail, head, value = np.uint32(tails[entry]), np.uint32(heads[entry]), values[entry]
-            product[tail] += value * vector[head]
-            product[head] += value * vector[tail]
+        # Entries of one row are taken far apart, or each would wait for the sum before it.
+        for first in range(stride):
+            for part in range(4):
+                at = np.uint64(first + part * stride)
+                if at >= len(tails):
+                    break
+                tail, head, value = np.uint32(tails[at]), np.uint32(heads[at]), values[at]
+                product[tail] += value * vector[head]
+                product[head] += value * vector[tail]
         alpha = square = 0.0
         for node in range(size):
             alpha += product[node] * vector[node]

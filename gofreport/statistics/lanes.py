@@ -1,4 +1,4 @@
-"""64-byte vectors for kernels: 8 words or doubles, or 16 floats, with the usual operators.
+"""Vectors of eight numbers for kernels, with the usual operators.
 
 numba's own vectoriser gives up on loops that jump between a graph's rows. LLVM turns these
 vectors into whatever the processor has. Nothing here checks bounds, and numba's cache does not
@@ -11,16 +11,21 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from gofreport.compiled import kernel
+
+LANES = 8
+
+# Callers omit the typing context that each definition takes first, which mypy cannot follow.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 class Vector(types.Type):
     def __init__(self, dtype: Any) -> None:
-        self.dtype, self.count = dtype, 512 // dtype.bitwidth
+        self.dtype = dtype
         super().__init__(f"Vector({dtype})")
 
 
@@ -28,7 +33,7 @@ class Vector(types.Type):
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, vector.count))
+        super().__init__(manager, vector, ir.VectorType(element, LANES))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -58,13 +63,27 @@ def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask for `array[index]` ahead of its use. Any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments)
+        address, flag = builder.bitcast(address, cgutils.voidptr_t), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], shape)
+        builder.call(function, [address, flag(0), flag(3), flag(1)])  # read, keep near, data
+
+    return types.void(array, index), emit
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """One value in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = context.get_value_type(signature.return_type)(None)
         vector = builder.insert_element(vector, arguments[0], ir.IntType(32)(0))
-        first = ir.VectorType(ir.IntType(32), vector.type.count)(None)
+        first = ir.VectorType(ir.IntType(32), LANES)(None)
         return builder.shuffle_vector(vector, vector, first)
 
     return Vector(types.unliteral(value))(value), emit
@@ -76,7 +95,7 @@ def total(_: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         add = builder.fadd if isinstance(vector.dtype, types.Float) else builder.add
-        lanes, width, index = arguments[0], vector.count, ir.IntType(32)
+        lanes, width, index = arguments[0], LANES, ir.IntType(32)
         while width > 1:
             width //= 2
             halves = (list(range(start, start + width)) for start in (0, width))
@@ -102,7 +121,7 @@ def differ(_: Any, first: Any, second: Any) -> Any:
     """Whether two vectors of words differ anywhere."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        flags = builder.bitcast(builder.icmp_signed("!=", *arguments), ir.IntType(first.count))
+        flags = builder.bitcast(builder.icmp_signed("!=", *arguments), ir.IntType(LANES))
         return builder.icmp_signed("!=", flags, flags.type(0))
 
     return types.boolean(first, second), emit

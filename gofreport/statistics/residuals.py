@@ -91,7 +91,7 @@ def _background(network: Network, odds: EdgeOdds) -> _Background:
     if network.bipartite or rule:
         # Split the blocks until the pairs between any two are all observed, or all not.
         sides = np.arange(size) < (network.rows or 0)
-        groups = [classes, sides, *((rule.tail_group, rule.head_group) if rule else ())]
+        groups: list[Any] = [classes, sides, *((rule.tail_group, rule.head_group) if rule else ())]
         keys = np.ravel_multi_index(groups, [group.max() + 1 for group in groups])
         _, members, split = np.unique(keys, return_index=True, return_inverse=True)
         table = table[classes[members, None], classes[members]]

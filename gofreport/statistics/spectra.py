@@ -1,13 +1,13 @@
 """The spectra of the Laplacian and the normalised Laplacian, with direction ignored."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from gofreport.arrays import Floats, Ints
+from gofreport.arrays import Bools, Floats, Ints
 from gofreport.compiled import kernel
 from gofreport.errors import InputError
 from gofreport.network import Network
@@ -25,7 +25,7 @@ SMALL_COMPONENT = 100  # solved exactly even in a large network
 
 def statistics(setting: Setting) -> Iterator[Statistic]:
     size = setting.network.size
-    probing = Probing(setting.seed) if _is_estimated(setting) else None
+    probing = _probing(setting)
     ranks = np.arange(size) if size <= EXACT_NODES else _spread_ranks(size, 140, 30)
     define = partial(
         Statistic,
@@ -77,22 +77,24 @@ def spectral_signature(
 ) -> SpectralSignature:
     """Prepare the spectral distance (Shore and Lubin 2015) for this network and its replicates."""
     setting, size = Setting.drawn(network, rng, exact_spectrum), network.size
-    if not _is_estimated(setting):
-        return SpectralSignature(None, np.arange(size))
-    if size <= LARGE:
-        # The probes' noise is largest in small networks, where more of them cost little.
-        return SpectralSignature(Probing(setting.seed, probes=64, moments=96), np.arange(size))
-    return SpectralSignature(Probing(setting.seed), _spread_ranks(size, 2000, 1000))
+    probing = _probing(setting)
+    if size > LARGE:
+        return SpectralSignature(probing, _spread_ranks(size, 2000, 1000))
+    # Distances between close spectra need finer detail than a plot does.
+    return SpectralSignature(probing and replace(probing, probes=32, moments=192), np.arange(size))
 
 
-def _is_estimated(setting: Setting) -> bool:
+def _probing(setting: Setting) -> Probing | None:
+    """How to estimate spectra, unless they are exact. Larger networks average out more noise."""
     size = setting.network.size
     if setting.exact_spectrum and size > MOST_EXACT_NODES:
         raise InputError(
             f"The exact spectrum is limited to {MOST_EXACT_NODES:,} nodes, and this network has "
             f"{size:,}. Leave that option out to have the spectrum estimated."
         )
-    return size > EXACT_NODES and not setting.exact_spectrum
+    if size <= EXACT_NODES or setting.exact_spectrum:
+        return None
+    return Probing(setting.seed, probes=8 if size > LARGE else 16)
 
 
 def _spread_ranks(size: int, even: int, at_each_end: int) -> Ints:
@@ -117,7 +119,7 @@ def _spectrum(network: Network, normalised: bool, probing: Probing | None) -> Fl
     if len(values) < network.size:
         large = [order[bounds[i] : bounds[i + 1]] for i in np.flatnonzero(np.diff(bounds) > limit)]
         if probing:
-            parts = [_estimate(indptr, indices, large, normalised, probing)]
+            parts = [_estimate(network, large, normalised, probing)]
         else:
             parts = [_solve_large(indptr, indices, nodes, normalised) for nodes in large]
         values = np.concatenate([values, *parts])
@@ -125,25 +127,31 @@ def _spectrum(network: Network, normalised: bool, probing: Probing | None) -> Fl
     return values if normalised else values / max(len(indices), 1)
 
 
-def _estimate(
-    indptr: Ints, indices: Ints, large: list[Ints], normalised: bool, probing: Probing
-) -> Floats:
-    size, degrees = len(indptr) - 1, np.diff(indptr)
-    labels = np.full(size, -1)
+def _estimate(network: Network, large: list[Ints], normalised: bool, probing: Probing) -> Floats:
+    labels = np.full(network.size, -1)
     for label, nodes in enumerate(large):
         labels[nodes] = label
     if normalised:
-        values = probing.normalised(indptr, indices, labels)
+        values = probing.normalised(network, labels)
     else:
-        values = np.sort(probing.laplacian(indptr, indices, labels))
-        tails, included = np.repeat(np.arange(size, dtype=np.int32), degrees), labels >= 0
-        once = np.flatnonzero((tails < indices) & included[tails])
-        entries = tails[once], indices[once], np.full(len(once), -1.0), 1.0 * degrees * included
-        start = start_vector(probing.seed, size)
-        values[-1] = ritz_values(*entries, *Factors.zero(size), False, start)[-1]
+        values = np.sort(probing.laplacian(network, labels))
+        values[-1] = _largest(network, labels >= 0, probing.seed)
         values = values.clip(0, values[-1])
     values[: len(large)] = 0
     return values
+
+
+def _largest(network: Network, included: Bools, seed: int) -> float:
+    """The Laplacian's largest eigenvalue on some of the components."""
+    indptr, indices = network.undirected
+    if network.directed:
+        network = Network(replace(network.node_set, directed=False), indptr, indices)
+    tails, heads = network.edges
+    entries = tails, heads, np.full(len(tails), -1.0), np.diff(indptr).astype(float)
+    start = start_vector(seed, network.size) * included
+    return ritz_values(*entries, *Factors.zero(network.size), False, start / np.linalg.norm(start))[
+        -1
+    ]
 
 
 def _solve_large(indptr: Ints, indices: Ints, nodes: Ints, normalised: bool) -> Floats:

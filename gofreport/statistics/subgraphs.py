@@ -13,6 +13,8 @@ from gofreport.arrays import Floats, Ints
 from gofreport.compiled import kernel
 from gofreport.network import Network
 from gofreport.statistics.definition import Setting, Statistic, labelled, number
+from gofreport.statistics.lanes import prefetch
+from gofreport.statistics.ranking import by_degree
 
 MOTIFS = ("path", "star", "cycle", "tailed triangle", "diamond", "clique")
 _BIPARTITE_MOTIFS = 3
@@ -41,17 +43,12 @@ def statistics(setting: Setting) -> Iterator[Statistic]:
     )
 
 
-def _by_degree(network: Network) -> tuple[Ints, Ints]:
-    indptr, indices = network.undirected
-    return _renumber(indptr, indices, (indptr[1:] - indptr[:-1]).argsort(kind="stable"))
-
-
 def _four_cycles(network: Network, _: object) -> Ints:
-    return np.array([_count_cycles(*network.derived(_by_degree))])
+    return np.array([_count_cycles(*network.derived(by_degree)[:2])])
 
 
 def _motifs(network: Network, _: object) -> Floats:
-    indptr, indices = network.derived(_by_degree)
+    indptr, indices, _order = network.derived(by_degree)
     paths, tailed, diamonds, cliques = _count_around_edges(indptr, indices)
     cycles = _count_cycles(indptr, indices)
     stars = sum(math.comb(degree, 3) for degree in np.diff(indptr).tolist())
@@ -67,23 +64,6 @@ def _motifs(network: Network, _: object) -> Floats:
 
 
 @kernel
-def _renumber(indptr: Ints, indices: Ints, order: Ints) -> tuple[Ints, Ints]:
-    """The same symmetric adjacency with node `order[i]` numbered i, and its rows in order."""
-    starts, free = np.zeros(len(indptr), np.int64), np.empty(len(order), np.uint64)
-    for rank in range(len(order)):
-        node = order[rank]
-        free[node] = starts[rank]
-        starts[rank + 1] = starts[rank] + indptr[node + 1] - indptr[node]
-    renumbered = np.empty(len(indices), np.int32)
-    for rank in range(len(order)):
-        for entry in range(np.uint64(indptr[order[rank]]), np.uint64(indptr[order[rank] + 1])):
-            other = np.uint32(indices[entry])
-            renumbered[free[other]] = rank
-            free[other] += np.uint64(1)
-    return starts, renumbered
-
-
-@kernel
 def _count_cycles(indptr: Ints, indices: Ints) -> int:
     """Any two paths from a node through lower ones to the same lower end make a cycle."""
     size = len(indptr) - 1
@@ -92,6 +72,7 @@ def _count_cycles(indptr: Ints, indices: Ints) -> int:
     for top in range(size):
         for place in range(indptr[top], indptr[top + 1]):
             middle = indices[place]
+            prefetch(indices, indptr[indices[min(place + 8, len(indices) - 1)]])
             if middle < top:
                 for entry in range(np.uint64(indptr[middle]), np.uint64(ends[middle])):
                     end = np.uint32(indices[entry])
