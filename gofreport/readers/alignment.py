@@ -5,7 +5,8 @@ import numpy as np
 from gofreport.arrays import Ints
 from gofreport.errors import InputError
 from gofreport.network import Network
-from gofreport.readers.draft import Draft, Hints, index_of, positions, some
+from gofreport.readers.cells import visible
+from gofreport.readers.draft import Draft, Hints, positions, some
 from gofreport.readers.listing import split_sides
 from gofreport.readers.matrix import Matrix
 
@@ -17,8 +18,8 @@ def _indexes(network: Network) -> tuple[dict[str, int], ...]:
     rows = network.size if network.rows is None else network.rows
     sides = []
     for nodes in (range(rows), range(rows, network.size)):
-        # Tables lose the spaces around a name.
-        loose = {network.names[i].strip(): i for i in nodes}
+        # Tables lose the spaces around a name, and store its accents in one way.
+        loose = {visible(network.names[i]): i for i in nodes}
         sides.append(loose | {network.names[i]: i for i in nodes})
     return sides[0] | sides[1], *sides
 
@@ -38,11 +39,11 @@ def _stated_order(network: Network) -> Ints:
     return network.node_set.stated_order
 
 
-def matrix_draft(matrix: Matrix, network: Network) -> Draft:
-    """Take the matrix as one side by the other, or as all nodes by all nodes."""
+def is_one_side_by_the_other(matrix: Matrix, network: Network) -> bool:
+    """Rather than all nodes by all nodes. A matrix of any other size is refused."""
     shape, size, rows = matrix.values.shape, network.size, network.rows
     if shape in hints_for(network).shapes:
-        return matrix.draft(shape != (size, size))
+        return bool(shape != (size, size))
     wanted = f"{size:,} × {size:,}" if rows is None else f"{rows:,} × {size - rows:,}"
     labels = dict.fromkeys([*(matrix.row_names or ()), *(matrix.column_names or ())])
     odd = sorted(labels.keys() ^ set(network.names)) if labels else []
@@ -52,8 +53,8 @@ def matrix_draft(matrix: Matrix, network: Network) -> Draft:
     )
 
 
-def align(draft: Draft, network: Network) -> None:
-    """Renumber the draft's nodes as the network numbers them."""
+def align(draft: Draft, network: Network) -> Ints:
+    """Renumber the draft's nodes as the network numbers them, and return their new numbers."""
     if draft.is_row is not None and not network.bipartite:
         raise InputError(
             "It has two sets of nodes, but the network is not bipartite. Give both the same kind: "
@@ -62,12 +63,14 @@ def align(draft: Draft, network: Network) -> None:
     numbers = _by_name(draft, network) if draft.named else _by_order(draft, network)
     counts = np.bincount(numbers, minlength=network.size)
     if (counts > 1).any():
-        index_of([network.names[i] for i in numbers if counts[i] > 1])
+        twice = some(network.names[i] for i in np.flatnonzero(counts > 1))
+        raise InputError(f"Nodes are listed twice: {twice}. List each node once.")
     if draft.node_order and not counts.all():
         lacking = some(network.names[i] for i in np.flatnonzero(counts == 0))
         raise InputError(f"It lacks the nodes {lacking}. Include every node, even without edges.")
     draft.renumber(numbers)
     draft.names = network.names
+    return numbers
 
 
 def _by_order(draft: Draft, network: Network) -> Ints:
@@ -101,5 +104,7 @@ def _by_name(draft: Draft, network: Network) -> Ints:
     assert draft.is_row is not None
     numbers = np.empty(len(draft.names), np.int64)
     for side, index in ((draft.is_row, first), (~draft.is_row, second)):
-        numbers[side] = positions([draft.names[i] for i in np.flatnonzero(side)], index, _STRANGERS)
+        numbers[side] = positions(
+            [draft.names[i] for i in np.flatnonzero(side).tolist()], index, _STRANGERS
+        )
     return numbers

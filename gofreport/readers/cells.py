@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+import unicodedata
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,24 @@ def as_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         if math.isnan(value):
             return ""
-        return str(int(value)) if abs(value) < 1e16 and value == int(value) else str(value)
+        return str(int(value)) if abs(float(value)) < 1e16 and value % 1 == 0 else str(value)
     return "" if value is None else str(value)
+
+
+def visible(text: str) -> str:
+    """Without the differences that cannot be seen: kinds of space, and ways to store an accent."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
+
+
+def near_twins(texts: Collection[str]) -> int:
+    """How many of these distinct texts differ from another only by case, width or a full stop."""
+    plain = {unicodedata.normalize("NFKC", text).casefold().rstrip(". ") for text in texts}
+    return len(texts) - len(plain)
 
 
 def number(cell: str) -> float | None:
     """The cell's value: NaN if it is blank or unknown, and None if it is no number."""
-    cell = cell.strip().replace("−", "-").lower()
+    cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-").lower()
     if cell in BLANK or cell in UNKNOWN:
         return math.nan
     if cell in _TRUTH:
@@ -67,6 +79,12 @@ def numbers(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
                 "Correct it, or write NA if it is unknown."
             )
     return np.fromiter(map(values.__getitem__, cells), float, len(cells))
+
+
+def is_unit(cells: Sequence[str]) -> bool:
+    """Whether the cells could all be ties or probabilities."""
+    values = map(number, set(cells))
+    return all(value is not None and not (value < 0 or value > 1) for value in values)
 
 
 def doubtful_comma(cells: Sequence[str]) -> str | None:

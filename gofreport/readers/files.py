@@ -60,7 +60,7 @@ def read_file(path: FilePath, sheet: str) -> Draft | Matrix | Table:
     suffixes = set(Path(str(path).lower()).suffixes[-2:])
     if claimed := suffixes & {".gml", ".graphml", ".gexf", ".npy", ".npz"}:
         table = _filled(text_table(text))
-        if len(table.rows) < 2 or any(len(row) != table.width for row in table.rows):
+        if len(table.rows) < 2 or len(set(map(len, table.rows))) > 1:
             raise InputError(f"This is neither a {claimed.pop()} file nor a table. {_EXPORT}")
         return table
     return _filled(text_table(text))

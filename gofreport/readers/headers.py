@@ -8,8 +8,8 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-SOURCES = _words("source from src sender ego tail origin start citing")
-TARGETS = _words("target to dst dest destination receiver recipient alter head end cited tgt")
+SOURCES = _words("source from src sender ego origin start citing")
+TARGETS = _words("target to dst dest destination receiver recipient alter end cited tgt")
 WEIGHTS = _words("weight weights value w wt count strength freq frequency tie edge link n")
 PROBABILITIES = _words(
     "probability probabilities prob proba p phat pred predicted prediction forecast score "
@@ -35,7 +35,7 @@ def find(header: Sequence[str], words: Iterable[str]) -> int | None:
 
 
 def end_columns(header: Sequence[str]) -> tuple[int, int] | None:
-    """The source and target columns, if the header names them beyond doubt."""
+    """The source and target columns, if the header names them."""
     keys = [key(cell) for cell in header]
     stems = [re.sub(r"(node|vertex)?(id|name|label)?$", "", word, count=1) for word in keys]
     for words in (keys, stems):
@@ -43,7 +43,24 @@ def end_columns(header: Sequence[str]) -> tuple[int, int] | None:
             source, target = find(words, sources), find(words, targets)
             if source is not None and target is not None:
                 return source, target
+    # An arc runs from tail to head in ergm, and from head to tail in knowledge graphs.
+    ends = [i for i, stem in enumerate(stems) if stem in ("head", "tail")]
+    return (ends[0], ends[1]) if len(ends) == 2 else None
+
+
+def twin_columns(header: Sequence[str]) -> tuple[int, int] | None:
+    """Columns such as person1 and person2, or node_a and node_b, with no third of their kind."""
+    keys = [key(cell) for cell in header]
+    for i, word in enumerate(keys[:20]):
+        for first, second, third in ("123", "abc", "ijk", "uvw"):
+            stem = word.removesuffix(first)
+            if stem != word and stem + second in keys and stem + third not in keys:
+                return (i, keys.index(stem + second)) if stem in _NOUNS else None
     return None
+
+
+def is_summary(cell: str) -> bool:
+    return key(cell) in ("total", "totals", "grandtotal", "sum")
 
 
 def sounds_like_header(cell: str) -> bool:

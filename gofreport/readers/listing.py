@@ -9,7 +9,7 @@ import numpy as np
 from gofreport.arrays import Floats
 from gofreport.errors import InputError
 from gofreport.readers import headers
-from gofreport.readers.cells import BLANK, all_values, doubtful_comma, is_number, numbers
+from gofreport.readers.cells import BLANK, all_values, doubtful_comma, is_number, numbers, visible
 from gofreport.readers.draft import Draft, Hints, from_pairs, numbered, some
 from gofreport.readers.table import Row, Table
 
@@ -58,24 +58,38 @@ class Listing:
                     f"{self.place(names.index(''))} does not name two nodes. Complete or remove "
                     "it; nodes without edges go in a node table (--nodes)."
                 )
+        if ends[0] and headers.is_summary(ends[0][-1]) and is_number(ends[1][-1]):
+            raise InputError(f"{self.table.place(-1)} looks like a total. Remove it.")
         draft = from_pairs(f"{kind} ({self.table.format})", *ends)
         draft.assumptions = self.table.assumptions
+        seen: dict[str, str] = {}
+        for name in draft.names:
+            if (twin := seen.setdefault(visible(name), name)) != name:
+                raise InputError(
+                    f"The names {twin!a} and {name!a} look the same but are stored differently. "
+                    "Spell each node one way."
+                )
         return draft
 
 
 def header_row(table: Table, columns: Sequence[str] | None = None) -> int | None:
     """The first row that has the columns asked for, or else a source and a target."""
     wanted = {headers.key(name) or name for name in columns or ()}
+    width, below_data = table.width, False
     for i, row in enumerate(table.rows[:_TITLE_ROWS]):
         if columns:
-            found = wanted <= {headers.key(cell) or cell for cell in row}
-        else:
-            found = len(row) >= table.width - 1 and headers.end_columns(row) is not None
-        if found:
-            return i
-        # Below a full row, such words are nodes: "start" may well link to "end".
-        if not table.spaced and sum(map(bool, row)) >= table.width == 2:
-            return None
+            if wanted <= {headers.key(cell) or cell for cell in row}:
+                return i
+        elif len(row) >= width - 1 and (ends := headers.end_columns(row)):
+            # Such words can be nodes too: "start" may well link to "end".
+            words = {row[end] for end in ends}
+            usual = set(map(headers.key, words)) in ({"source", "target"}, {"from", "to"})
+            if usual and not below_data:
+                return i
+            recur = any(other != row and not words.isdisjoint(other) for other in table.rows)
+            if not recur and (usual or not below_data):
+                return i
+        below_data |= sum(map(bool, row)) == width
     return None
 
 
@@ -84,7 +98,8 @@ def listing(table: Table, hints: Hints) -> Listing:
     by_number = bool(columns) and all(re.fullmatch("[1-9][0-9]{0,5}", c) for c in columns or ())
     found = header_row(table, None if by_number else columns)
     table.skip(found or 0)
-    if found is not None or (table.rows and all(map(headers.sounds_like_header, table.rows[0]))):
+    counted = table.column(0, 1)[:3] == ["1", "2", "3"] and not any(map(is_number, table.rows[0]))
+    if found is not None or counted or all(map(headers.sounds_like_header, table.rows[0])):
         table.name_row_labels()
     first = table.rows[0]
     if columns and by_number:
@@ -92,8 +107,7 @@ def listing(table: Table, hints: Hints) -> Listing:
     elif columns:
         chosen = [_column_named(first, column) for column in columns]
     else:
-        offset = int(not first[0] and len(first) > 2)  # row numbers, from R or pandas
-        chosen = list(headers.end_columns(first) or (offset, offset + 1))
+        chosen = list(_end_columns(first, named=found is not None))
     if max(chosen) >= max(len(first), table.width):
         raise InputError(
             f"There is no column {max(chosen) + 1}: the first row is {some(first)}. An edge list "
@@ -106,6 +120,19 @@ def listing(table: Table, hints: Hints) -> Listing:
     return result
 
 
+def _end_columns(first: Row, named: bool) -> tuple[int, int]:
+    if ends := (headers.end_columns(first) if named else headers.twin_columns(first)):
+        return ends
+    if len(first) > 2 and headers.key(first[0]) in ("", "unnamed0"):
+        return 1, 2  # after the row numbers of R or pandas
+    if len(first) > 2 and headers.key(first[0]) in headers.BOOKKEEPING:
+        raise InputError(
+            f"It is not clear which of the columns {some(first)} hold the nodes. Give --columns "
+            "SOURCE,TARGET, or head them source and target."
+        )
+    return 0, 1
+
+
 def _column_named(header: Row, name: str) -> int:
     index = header.index(name) if name in header else headers.find(header, {headers.key(name)})
     if index is None:
@@ -114,28 +141,29 @@ def _column_named(header: Row, name: str) -> int:
 
 
 def _starts_with_header(table: Table, ends: tuple[int, int], hints: Hints) -> bool:
+    """For a first row whose words are not the usual ones."""
     first = table.rows[0]
     cells = [first[i] if i < len(first) else "" for i in ends]
     if not first[0]:
         return True
     if any(cell in hints.known for cell in cells):
         return False
-    for i, cell in enumerate(first):
-        below = [row[i] for row in table.rows[1:200] if i < len(row) and row[i]]
-        if i not in ends and below and not all_values([cell]) and all_values(below):
-            return True
     names = {*table.column(ends[0], 1), *table.column(ends[1], 1)}
-    if any(cell in names or is_number(cell) for cell in cells):
+    recur = any(cell in names for cell in cells)
+    for i, cell in enumerate(first):
+        if i not in ends and table.heads_numbers(i):
+            return not recur or headers.key(cell) in headers.WEIGHTS | headers.PROBABILITIES
+    if recur or any(map(is_number, cells)):
         return False
     if names and all(map(is_number, names)):
         return True
+    letters = "".join(cells).lower() if names else ""
     if any(headers.looks_like(cell, names) for cell in cells):
-        # Among single letters "u,v" could be anything; among known nodes it is none of them.
-        return bool(hints.known) and "".join(cells).lower() in ("uv", "ij", "v1v2")
-    usual = "".join(cells).lower() in ("uv", "ij", "ab", "xy", "v1v2", "x1x2") and bool(names)
-    if usual or hints.known or all(map(headers.sounds_like_header, cells)):
+        return bool(hints.known) and letters in ("uv", "ij")
+    if letters in ("uv", "ij", "ab", "xy", "v1v2") or all(map(headers.sounds_like_header, cells)):
         return True
-    if len(table.rows) > 4 and not hints.columns:
+    # Where the nodes are those of another network, a header is reported as two unknown nodes.
+    if len(table.rows) > 4 and not hints.columns and not hints.shapes:
         raise InputError(
             f"The first row, {some(cells)}, could be a header or an edge. For a header, give "
             f"--columns with those names; for an edge, give --columns {ends[0] + 1},{ends[1] + 1}."
@@ -156,11 +184,7 @@ def _check_rows(rows: Listing, lenient: bool) -> None:
                 "separator."
             )
     if rows.header:
-        # Files that were joined end to end repeat their header.
-        repeats = {i for i, row in enumerate(table.rows) if i and row == rows.header}
-        if repeats:
-            table.rows = [row for i, row in enumerate(table.rows) if i not in repeats]
-            table.lines = [line for i, line in enumerate(table.lines) if i not in repeats]
+        table.drop_repeated_headers()
 
 
 def edge_list(table: Table, hints: Hints) -> Draft:

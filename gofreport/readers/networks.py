@@ -11,9 +11,14 @@ import numpy as np
 from gofreport.errors import InputError
 from gofreport.network import Network, Reading
 from gofreport.readers import ties
-from gofreport.readers.cells import tidy
+from gofreport.readers.cells import near_twins, tidy
 from gofreport.readers.draft import Draft, Hints, some
-from gofreport.readers.node_table import apply_node_table, has_sides, read_node_table
+from gofreport.readers.node_table import (
+    apply_node_table,
+    has_sides,
+    possible_nodes,
+    read_node_table,
+)
 from gofreport.readers.sides import components, settle_sides, split_columns
 from gofreport.readers.sources import is_path, opened, to_draft
 from gofreport.readers.unpack import FilePath
@@ -74,6 +79,8 @@ def as_network(
         if same_kind and nodes is None and not largest_component and min_weight is None:
             return obj
     table = None if nodes is None else read_node_table(nodes)
+    if table is not None:
+        hints = replace(hints, known=possible_nodes(table))
     with opened(obj, hints) as content:
         draft = to_draft(content, hints)
         if bipartite and draft.is_row is None and not draft.node_order and not has_sides(table):
@@ -85,25 +92,36 @@ def as_network(
         if largest_component:
             _keep_largest_component(draft)
         earlier = obj.reading if isinstance(obj, Network) else Reading()
-        unseen = ties.is_unseen(draft)
-        reading = replace(
-            earlier,
-            source=Path(obj).name if is_path(obj) else earlier.source,
-            format=draft.format,
-            node_order=draft.node_order,
-            weights_ignored=earlier.weights_ignored + ties.weights_ignored(draft),
-            assumptions=tuple(dict.fromkeys([*earlier.assumptions, *draft.assumptions])),
-        )
-        return Network.build(
-            draft.names,
-            draft.tails[~unseen],
-            draft.heads[~unseen],
-            directed=directed,
-            is_row=draft.is_row,
-            attributes={key: tidy(values) for key, values in draft.attributes.items()},
-            missing=(draft.tails[unseen], draft.heads[unseen]),
-            reading=reading,
-        )
+        source = Path(obj).name if is_path(obj) else earlier.source
+        return _build(draft, directed, replace(earlier, source=source))
+
+
+def _build(draft: Draft, directed: bool, earlier: Reading) -> Network:
+    attributes = {key: tidy(values) for key, values in draft.attributes.items()}
+    texts = {f"values of {key!r}": values for key, values in attributes.items()}
+    for what, values in (texts | {"node names": draft.names}).items():
+        if count := near_twins(set(values) - {""}):
+            draft.assumptions.append(
+                f"Some {what} differ only by case or a final mark, and were kept apart: {count:,}."
+            )
+    unseen = ties.is_unseen(draft)
+    reading = replace(
+        earlier,
+        format=draft.format,
+        node_order=draft.node_order,
+        weights_ignored=earlier.weights_ignored + ties.weights_ignored(draft),
+        assumptions=tuple(dict.fromkeys([*earlier.assumptions, *draft.assumptions])),
+    )
+    return Network.build(
+        draft.names,
+        draft.tails[~unseen],
+        draft.heads[~unseen],
+        directed=directed,
+        is_row=draft.is_row,
+        attributes=attributes,
+        missing=(draft.tails[unseen], draft.heads[unseen]),
+        reading=reading,
+    )
 
 
 def attribute(network: Network, name: str) -> tuple[str, ...]:
@@ -174,12 +192,12 @@ def _keep_largest_component(draft: Draft) -> None:
     parts = components(size, draft.tails[seen], draft.heads[seen])
     sizes = np.bincount(parts)
     # A tie goes to the first name, so that the order of the rows does not matter.
-    tied = np.flatnonzero(sizes[parts] == sizes.max())
+    tied = np.flatnonzero(sizes[parts] == sizes.max()).tolist()
     is_column = np.zeros(size, bool) if draft.is_row is None else ~draft.is_row
     kept = parts == parts[min(tied, key=lambda node: (is_column[node], draft.names[node]))]
     draft.keep_edges(kept[draft.tails] & kept[draft.heads])
     draft.renumber(np.cumsum(kept) - 1)
-    nodes = np.flatnonzero(kept)
+    nodes = np.flatnonzero(kept).tolist()
     draft.names = [draft.names[i] for i in nodes]
     draft.attributes = {key: [v[i] for i in nodes] for key, v in draft.attributes.items()}
     draft.is_row = None if draft.is_row is None else draft.is_row[kept]

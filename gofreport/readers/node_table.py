@@ -7,16 +7,14 @@ import numpy as np
 
 from gofreport.errors import InputError
 from gofreport.readers import headers
-from gofreport.readers.cells import all_values, is_number
+from gofreport.readers.cells import is_number, visible
 from gofreport.readers.draft import Draft, index_of, numbered, positions, some
 from gofreport.readers.files import read_file
 from gofreport.readers.objects import frame_table, is_frame
 from gofreport.readers.sides import side_attribute
 from gofreport.readers.sources import is_path
-from gofreport.readers.table import Table
+from gofreport.readers.table import Row, Table
 from gofreport.readers.unpack import about
-
-_SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
 
 
 def read_node_table(source: Any) -> Table:
@@ -31,12 +29,12 @@ def read_node_table(source: Any) -> Table:
         return frame_table(source)
     if not isinstance(source, Collection):
         raise InputError("Give nodes= a path, a pandas frame or a list of names.")
-    rows = [("id",), *((str(name),) for name in source)]
+    rows: list[Row] = [("id",), *((str(name),) for name in source)]
     return Table("list", rows, range(len(rows)), headed=True)
 
 
 def apply_node_table(draft: Draft, table: Table) -> None:
-    known = {name.strip() for name in (*draft.names, *(draft.ids or ()))}
+    known = {*draft.names, *map(visible, draft.names), *(draft.ids or ())}
     ids, attributes = _columns(table, known)
     draft.assumptions += [note.replace("the table", "the node table") for note in table.assumptions]
     sides = side_attribute(attributes, asked=True)
@@ -46,7 +44,7 @@ def apply_node_table(draft: Draft, table: Table) -> None:
         places = _by_side(draft, ids, sides[1] if sides else None)
     else:
         index = index_of(ids)
-        names = [name if name in index else name.strip() for name in draft.names]
+        names = [name if name in index else visible(name) for name in draft.names]
         if draft.ids and not index.keys() >= set(names) and index.keys() >= set(draft.ids):
             names = list(draft.ids)
         problem = "The node table lacks {}. Add them, or spell them as the network does."
@@ -59,7 +57,7 @@ def _adopt(draft: Draft, ids: list[str], places: np.ndarray, sides: np.ndarray |
     """Move the draft's nodes to their places in the table."""
     extra = np.setdiff1d(np.arange(len(ids)), places)
     if len(ids) - len(extra) < len(places):
-        raise InputError("Two nodes differ only by spaces around their names. Rename one.")
+        raise InputError("Two nodes have names that look the same. Rename one.")
     if len(extra) and draft.node_order:
         raise InputError(
             f"The node table has nodes that the network lacks: {some(ids[i] for i in extra)}. "
@@ -136,8 +134,7 @@ def _columns(table: Table, known: set[str]) -> tuple[list[str], dict[str, Sequen
     column = max(range(width), key=lambda i: _promise(table.column(i), first[i], known))
     start = int(table.headed or _is_header(table, column, known))
     if start:
-        kept = [i for i, row in enumerate(table.rows) if not i or row != table.rows[0]]
-        table = Table("", [table.rows[i] for i in kept], [table.lines[i] for i in kept])
+        table.drop_repeated_headers()
     ids = table.column(column, start)
     _check_names(table, ids, start, known)
     titles = first if start else [f"column{i + 1}" for i in range(width)]
@@ -163,10 +160,8 @@ def _is_header(table: Table, column: int, known: set[str]) -> bool:
         return False
     if not cell or cell in known or headers.sounds_like_header(cell):
         return not headers.looks_like(cell, names) or not cell
-    for i, title in enumerate(first):
-        below = table.column(i, 1)
-        if title and any(below) and not all_values([title]) and all_values(below):
-            return True
+    if any(map(table.heads_numbers, range(len(first)))):
+        return True
     repeated = any(title and title in table.column(i, 1) for i, title in enumerate(first))
     if repeated or is_number(cell) or headers.looks_like(cell, names):
         return False
@@ -189,11 +184,17 @@ def _check_names(table: Table, ids: list[str], start: int, known: set[str]) -> N
     filled = [sum(map(bool, row)) for row in table.rows[start:]]
     set_apart = len(ids) > 1 and table.lines[-1] > table.lines[-2] + 1
     lone = filled[-1] == 1 and filled.count(1) == 1 < len(ids) and (set_apart or " " in ids[-1])
-    if headers.key(ids[-1]) in _SUMMARIES or lone:
+    if headers.is_summary(ids[-1]) or lone:
         raise InputError(
             f"The node table ends with {some(ids[-1:])}, which looks like a total or a note. "
             "Remove that row, or move it up if it is a node."
         )
+
+
+def possible_nodes(table: Table) -> set[str]:
+    """Every cell that may name a node: an edge list's row that has one of them is no header."""
+    cells = {cell for row in table.rows[1:] for cell in row}
+    return (cells | {c for c in table.rows[0][:1] if not headers.sounds_like_header(c)}) - {""}
 
 
 def has_sides(table: Table | None) -> bool:

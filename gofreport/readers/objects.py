@@ -79,7 +79,7 @@ def _array(obj: Any, hints: Hints) -> Draft | Matrix | Table:
             return array_table(np.array(obj, object))
         obj = np.array(obj, object)
     if isinstance(obj, np.ma.MaskedArray):
-        obj = obj.astype(float).filled(np.nan)
+        obj = np.ma.filled(obj.astype(float), np.nan)
     return Matrix("NumPy array", np.asarray(obj))
 
 
@@ -119,10 +119,10 @@ def _frame(frame: Any, hints: Hints) -> Matrix | Table:
     # pandas numbers an axis that was given no labels; those are names only if nodes have them.
     labels: list[Sequence[str] | None] = [rows, columns]
     for axis, names in enumerate((rows, columns)):
-        is_known = same_nodes and all(name in hints.known for name in names)
+        is_known = same_nodes and (rows != columns or all(name in hints.known for name in names))
         if names == numbered(len(names), 0) and not is_known:
             labels[axis] = None
-    return Matrix("pandas frame", values, *labels)
+    return Matrix("pandas frame", values, labels[0], labels[1])
 
 
 def _network(network: Network) -> Draft:

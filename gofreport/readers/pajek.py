@@ -1,5 +1,6 @@
 """Pajek. networkx's reader misreads list sections and two-mode networks."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,8 +12,8 @@ from gofreport.readers.matrix import Matrix
 from gofreport.readers.table import words
 from gofreport.readers.unpack import split_lines
 
-_DRAWING = frozenset(
-    "s_size x_fact y_fact phi r q ic bc bw lc la lr lphi fos font url shape sh id x y z".split()
+_DRAWING = re.compile(
+    r"(?i)s_size|[xy]_fact|l?phi|[ibl]c|bw|l[ar]|fos|font|url|shape|sh|id|[qrxyz]"
 )
 
 
@@ -101,9 +102,9 @@ def _nodes(section: _Section) -> Draft:
         node = _position(word, size, line)
         labels[node] = rest[0] if rest else ""
         # networkx writes attributes after two coordinates and a shape.
-        if len(rest) > 5 and not is_number(rest[3]) and rest[3].lower() not in _DRAWING:
+        if len(rest) > 5 and not is_number(rest[3]) and not _DRAWING.fullmatch(rest[3]):
             pairs = zip(rest[4::2], rest[5::2], strict=False)
-            data[node] = {key: value for key, value in pairs if key.lower() not in _DRAWING}
+            data[node] = {key: value for key, value in pairs if not _DRAWING.fullmatch(key)}
     draft.attributes = attribute_columns(data)
     if not draft.name_by(labels) and any(labels):
         draft.attributes["label"] = labels

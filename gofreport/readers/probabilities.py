@@ -10,10 +10,11 @@ from gofreport.limits import MAX_DENSE_NODES, check_limit
 from gofreport.network import Network
 from gofreport.pairs import key_pairs, pair_keys
 from gofreport.readers import headers
-from gofreport.readers.alignment import align, hints_for, matrix_draft
+from gofreport.readers.alignment import align, hints_for, is_one_side_by_the_other
 from gofreport.readers.draft import Draft, Hints, some
+from gofreport.readers.grid import table_matrix
 from gofreport.readers.listing import listing
-from gofreport.readers.matrix import Matrix, table_matrix
+from gofreport.readers.matrix import Matrix
 from gofreport.readers.objects import is_frame
 from gofreport.readers.sources import is_listing, opened
 from gofreport.readers.table import Table
@@ -138,9 +139,12 @@ def _from_rows(table: Table, network: Network, hints: Hints) -> Floats:
 
 
 def _from_matrix(matrix: Matrix, network: Network) -> Floats:
-    values = matrix.values if isinstance(matrix.values, np.ndarray) else None
-    rows, columns = _axes(matrix, network)
-    values = matrix.values.toarray() if values is None else values
+    draft, column_nodes = matrix.nodes(is_one_side_by_the_other(matrix, network))
+    nodes = align(draft, network)
+    rows, columns = nodes[: matrix.values.shape[0]], nodes[column_nodes]
+    if len(rows) < network.size and not network.is_pair(rows[:, None], columns).all():
+        raise InputError("The rows mix the network's two sides. Give one side by the other.")
+    values = matrix.values if isinstance(matrix.values, np.ndarray) else matrix.values.toarray()
     result = np.zeros((network.size, network.size))
     result[np.ix_(rows, columns)] = values
     numbers = np.arange(network.size)
@@ -170,26 +174,6 @@ def _from_matrix(matrix: Matrix, network: Network) -> Floats:
             "other way. Make the matrix symmetric, or read the network with --directed."
         )
     return np.maximum(result, result.T)
-
-
-def _axes(matrix: Matrix, network: Network) -> tuple[Ints, Ints]:
-    """The nodes of the rows and of the columns, found by aligning one cell of each."""
-    from dataclasses import replace
-
-    from scipy import sparse
-
-    height, width = matrix.values.shape
-    if not height or not width:
-        matrix_draft(matrix, network)
-        return np.arange(height), np.arange(width)
-    steps = np.arange(max(height, width))
-    rows, columns = steps % height, steps % width
-    probe = sparse.coo_array((steps + 1.0, (rows, columns)), (height, width))
-    draft = matrix_draft(replace(matrix, values=probe), network)
-    align(draft, network)
-    assert draft.weights is not None
-    order = np.argsort(draft.weights)
-    return draft.tails[order][:height], draft.heads[order][:width]
 
 
 def _mirror_half(result: Floats, rows: Ints, columns: Ints) -> None:

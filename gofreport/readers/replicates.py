@@ -12,10 +12,11 @@ from gofreport.limits import MAX_REPLICATES, check_limit
 from gofreport.network import Network, Reading
 from gofreport.pairs import key_pairs, pair_keys
 from gofreport.readers import ties
-from gofreport.readers.alignment import align, hints_for, matrix_draft
+from gofreport.readers.alignment import align, hints_for, is_one_side_by_the_other
 from gofreport.readers.draft import Draft
+from gofreport.readers.grid import table_matrix
 from gofreport.readers.listing import edge_list
-from gofreport.readers.matrix import Matrix, table_matrix
+from gofreport.readers.matrix import Matrix
 from gofreport.readers.sources import is_listing, opened
 from gofreport.readers.table import Table
 from gofreport.readers.unpack import FilePath
@@ -43,7 +44,9 @@ def as_replicate(obj: Any, network: Network) -> Network:
         if isinstance(content, Table):
             listed = is_listing(content, hints)
             content = edge_list(content, hints) if listed else table_matrix(content)
-        draft = matrix_draft(content, network) if isinstance(content, Matrix) else content
+        if isinstance(content, Matrix):
+            content = content.draft(is_one_side_by_the_other(content, network))
+        draft = content
         ties.apply_weights(draft, None, "A replicate's entries are 0 or 1.")
         _check_direction(draft, network)
         align(draft, network)

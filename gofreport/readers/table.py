@@ -4,24 +4,25 @@ import csv
 import datetime
 import io
 import re
+import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from gofreport.arrays import cached
 from gofreport.errors import InputError
 from gofreport.limits import MAX_CELLS, check_limit
 from gofreport.readers import headers
-from gofreport.readers.cells import as_text, is_number
+from gofreport.readers.cells import all_values, as_text, is_number
 from gofreport.readers.draft import some
 from gofreport.readers.unpack import damaged, split_lines
 
 Row = tuple[str, ...]
 _SAMPLE = 200
-_COMMENT = re.compile(r"[#%]+( |\s*$)")
+_COMMENT = re.compile(r"[#%]++( |\s*$)|```\w*$")
+_DECIMAL_COMMA = re.compile(r"-?\d++,\d++([eE][+-]?\d+)?")
 _SHEET_ROWS = 1_048_576  # the most that Excel allows
 
 
@@ -37,10 +38,10 @@ class Table:
     headed: bool = False  # the first row is certainly a header
     assumptions: list[str] = field(default_factory=list)
 
-    @cached
+    @property
     def width(self) -> int:
-        """The commonest length of a row."""
-        return _commonest(map(len, self.rows))
+        """The commonest length of the first rows."""
+        return _commonest(map(len, self.rows[:_SAMPLE]))
 
     def column(self, index: int, start: int = 0) -> list[str]:
         return [row[index] if index < len(row) else "" for row in islice(self.rows, start, None)]
@@ -48,8 +49,22 @@ class Table:
     def skip(self, count: int) -> None:
         if count:
             self.rows, self.lines = self.rows[count:], self.lines[count:]
-            self.__dict__.pop("width", None)
             self.assumptions.append(f"Rows above the table were skipped as a title: {count}.")
+
+    def drop(self, unwanted: Collection[int]) -> None:
+        if unwanted:
+            self.rows = [row for i, row in enumerate(self.rows) if i not in unwanted]
+            self.lines = [line for i, line in enumerate(self.lines) if i not in unwanted]
+
+    def drop_repeated_headers(self) -> None:
+        """Files that were joined end to end repeat their header."""
+        header = self.rows[0]
+        self.drop({i for i, row in enumerate(self.rows) if row == header} - {0})
+
+    def heads_numbers(self, index: int) -> bool:
+        """Whether the column has a word at its top, and numbers below."""
+        title, *below = (row[index] if index < len(row) else "" for row in self.rows[:_SAMPLE])
+        return any(below) and all_values(below) and not all_values([title])
 
     def place(self, row: int) -> str:
         return f"Line {self.lines[row]}"
@@ -58,19 +73,18 @@ class Table:
         """R's write.table leaves out the header's cell above the row names."""
         if len(self.rows) > 1 and {len(row) for row in self.rows[1:]} == {len(self.rows[0]) + 1}:
             self.rows[0] = ("", *self.rows[0])
-            self.__dict__.pop("width", None)
 
 
 def text_table(text: str) -> Table:
-    lines = split_lines(text)
+    lines = split_lines(unicodedata.normalize("NFC", text))
     comments = []
     for i, line in enumerate(lines):
-        if line[0] in "#%" and _COMMENT.match(line):
+        if line.startswith(("#", "%", "`")) and _COMMENT.match(line):
             comments.append(line)
-            lines[i] = "\n"
+            lines[i] = ""
     sample = list(islice((line for line in lines if line.strip()), _SAMPLE))
     separator = _separator([line[:100_000] for line in sample if line[0] not in "#%"] or sample)
-    check_limit(text.count(separator), MAX_CELLS, "cells")
+    check_limit(sum(map(text.count, {separator, "\t"})), MAX_CELLS, "cells")
     rows, numbers = [], []
     for number, row in _split(lines, separator):
         if len(row) == 1 and separator == "\t" and all(map(is_number, row[0].split())):
@@ -120,7 +134,7 @@ def _sheet_table(sheet: Any) -> Table:
 
 
 def _sheet_text(value: Any) -> str:
-    text = as_text(value).strip()
+    text = unicodedata.normalize("NFC", as_text(value).strip())
     return text.removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else text
 
 
@@ -153,8 +167,8 @@ def words(line: str) -> list[str]:
 
 def _split_delimited(lines: Sequence[str], separator: str) -> Iterator[tuple[int, Row]]:
     # Space after a closing quote is harmless, but the strict reader would stop at it.
-    padding = re.compile(f'" +(?=[{separator}]|$)')
-    unpadded = (padding.sub('"', line) if '" ' in line else line for line in lines)
+    padding = re.compile(f'" ++(?=[{separator}]|$)')
+    unpadded = ((padding.sub('"', line) if '" ' in line else line) + "\n" for line in lines)
     reader = csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -181,26 +195,28 @@ def _separator(sample: Sequence[str]) -> str:
         return split.count(_commonest(split)) if 2 * len(split) >= len(lengths) else 0
 
     best = max("\t;|,", key=agreement)
-    spaced = [line.split() for line in sample]
+    spaced = [line.split() for line in sample if "," in line]
     decimal_commas = best == "," and all(
-        len(row) > 2 and all(is_number(cell) for cell in row if "," in cell) for row in spaced
+        len(row) > 2 and all(_DECIMAL_COMMA.fullmatch(cell) for cell in row if "," in cell)
+        for row in spaced
     )
     return best if agreement(best) and not decimal_commas else " "
 
 
 def _sort_out_comments(table: Table, separator: str) -> None:
-    """A row such as `#tag,#other` is data if it has as many cells as the rest."""
-    marked = {
-        i for i, row in enumerate(table.rows) if row[0][:1] in ("#", "%") and len(row) < table.width
-    } | {
+    """A row such as `#tag,#other` is data if it is like the rest."""
+    rows = table.rows
+    marked = {i for i, row in enumerate(rows) if row[0].startswith(("#", "%"))}
+    others = [row for i, row in enumerate(rows[:_SAMPLE]) if i not in marked]
+    width = _commonest(map(len, others)) or table.width
+    numeric = bool(others) and all(is_number(row[0]) for row in others)
+    comments = {
         i
-        for i, row in enumerate(table.rows)
-        if table.spaced and row[0][:1] in ("#", "%") and len(row) > table.width
+        for i in marked
+        if len(rows[i]) != width or (numeric and rows[i][0] != "#" and (i or table.spaced))
     }
-    if marked:
-        table.comments += [" ".join(table.rows[i]) for i in sorted(marked)]
-        table.rows = [row for i, row in enumerate(table.rows) if i not in marked]
-        table.lines = [line for i, line in enumerate(table.lines) if i not in marked]
+    table.comments += [separator.join(rows[i]) for i in sorted(comments)]
+    table.drop(comments)
     if table.rows and table.comments and not headers.end_columns(table.rows[0]):
         # numpy.savetxt, SNAP and Netzschleuder write the header as a comment.
         last = table.comments[-1].lstrip("#% ").replace('"', "")
@@ -223,7 +239,12 @@ def _trimmed(table: Table) -> Table:
                 break
             titles += 1
     elif filled and 2 * filled.count(1) <= len(filled) + 1:
-        titles = next((i for i, count in enumerate(filled) if count > 1), 0)
+        is_data = (n > 1 or is_number(row[0]) for n, row in zip(filled, table.rows, strict=False))
+        titles = next((i for i, found in enumerate(is_data) if found), 0)
+    for i, row in enumerate(table.rows[titles:10], titles):
+        below = table.rows[i + 1 :] if len(row) == len(table.rows) - i > 3 else ()
+        if below and not row[0] and set(row[1:]) == {other[0] for other in below}:
+            titles = i  # whatever stands above the labels of a square matrix
     table.skip(titles if titles < len(table.rows) else 0)
     rows = table.rows
     first, last = 0, max(map(len, rows), default=0)
@@ -231,5 +252,4 @@ def _trimmed(table: Table) -> Table:
         used = {i for row in rows for i, cell in enumerate(row) if cell}
         first, last = min(used), max(used) + 1
         table.rows = [row[first:last] for row in rows]
-    table.__dict__.pop("width", None)
     return table

@@ -28,7 +28,7 @@ def apply_weights(draft: Draft, min_weight: float | None, cure: str) -> None:
             )
         return
     dropped = weights == 0
-    if dropped.any() and draft.format != "UCINET DL":
+    if dropped.any():
         draft.assumptions.append(f"Entries of weight zero are not edges: {dropped.sum():,}.")
     if min_weight is None:
         for edge in np.flatnonzero((weights < 0) & (draft.tails != draft.heads))[:1]:

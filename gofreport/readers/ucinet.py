@@ -59,6 +59,7 @@ def read_ucinet(text: str) -> Draft:
         nodes, places = _side(ends, names[0], numbers, embeds[0])
         draft = Draft(_FORMAT, nodes, places[::2], places[1::2], weights, is_matrix=True)
     draft.node_order, draft.named = "the file's list of nodes", any(names) or any(embeds)
+    draft.keep_edges(weights != 0)
     return draft
 
 
@@ -68,7 +69,8 @@ def _words(text: str) -> list[str]:
 
 def _parts(text: str) -> tuple[str, dict[str, list[str]], str]:
     """The keywords, the lists of labels by side, and the data."""
-    header, labels, side, start = "", {}, None, 0
+    labels: dict[str, list[str]] = {}
+    header, side, start = "", None, 0
     for heading in _HEADING.finditer(text):
         part = text[start : heading.start()]
         if side is None:

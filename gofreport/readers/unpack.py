@@ -10,6 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
 from gofreport.errors import InputError
 from gofreport.limits import MAX_FILE_BYTES, MAX_LINES, check_limit
 
@@ -51,8 +53,10 @@ def file_bytes(path: FilePath) -> bytes:
     if data.startswith(b"\x1f\x8b"):
         try:
             # A first pass keeps nothing, so a file that unpacks without end takes no memory.
-            for _ in _chunks(gzip.GzipFile(fileobj=io.BytesIO(data))):
-                pass
+            lines = 0
+            for chunk in _chunks(gzip.GzipFile(fileobj=io.BytesIO(data))):
+                lines += np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n"))
+                check_limit(lines, MAX_LINES, "lines")
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read()
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"The gzip file is damaged ({error}). Copy it again.") from None
@@ -89,9 +93,10 @@ def decode(data: bytes) -> str:
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines with their ends. Unlike `str.splitlines`, only CR and LF end one."""
-    check_limit(max(text.count("\n"), text.count("\r")), MAX_LINES, "lines")
-    return io.StringIO(text, newline=None).readlines()
+    """Unlike `str.splitlines`, this ends a line only at CR and LF."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    check_limit(text.count("\n"), MAX_LINES, "lines")
+    return text.split("\n")
 
 
 def _chunks(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
