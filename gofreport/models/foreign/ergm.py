@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -98,7 +99,7 @@ class Ergm:
             description,
             chain=Chain(network, numbers, self.walk, self.interval, projection),
             terms=_numbered_if_repeated(
-                np.array(names)[self._estimated], self.observed @ projection
+                list(compress(names, self._estimated)), self.observed @ projection
             ),
             probabilities=self._given_other_pairs(network, numbers, rng) if predicts else None,
             given_other_pairs=predicts,
@@ -198,5 +199,5 @@ def _with_attributes_of(source: Network, network: Network, numbers: Ints) -> Net
 def _numbered_if_repeated(names: Sequence[str], values: Floats) -> dict[str, float]:
     terms: dict[str, float] = {}
     for number, (name, value) in enumerate(zip(names, values.tolist(), strict=True), 1):
-        terms[f"{name} ({number})" if name in terms else str(name)] = value
+        terms[f"{name} ({number})" if name in terms else name] = value
     return terms

@@ -146,7 +146,7 @@ class Design:
         def loss(point: Floats) -> tuple[float, Floats]:
             log_odds = offset + basis @ point
             value = pairs @ np.logaddexp(0, log_odds) - target @ log_odds
-            return value, basis.T @ (pairs * expit(log_odds) - target)
+            return float(value), basis.T @ (pairs * expit(log_odds) - target)
 
         def curvature(point: Floats) -> Floats:
             chances = expit(offset + basis @ point)

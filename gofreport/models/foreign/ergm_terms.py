@@ -9,7 +9,7 @@ from itertools import combinations
 from gofreport.network import Network
 
 _QUOTED = re.compile(r"""(["'`])((?:\\.|(?!\1).)*)\1""")
-_ONE_A_NODE = re.compile(r"sender|receiver|sociality|vertex\.names")
+_ONE_A_NODE = re.compile("sender|receiver|sociality")
 
 # Patterns in the names of terms and constraints, and the topics that those bear on.
 _RELATED = {
@@ -65,11 +65,12 @@ class Term:
 
     def printable_labels(self, network: Network) -> list[str | None]:
         """None for each coefficient that names a node, or is one node's own."""
-        names_nodes = (self.quoted - set(network.attributes)) & {*network.names, "vertex.names"}
-        if names_nodes or any(map(_ONE_A_NODE.search, set(self.words) - set(network.attributes))):
-            return [None] * len(self.labels)
-        levels = (Counter(network.attributes[name]) for name in self.attributes(network))
+        levels = [Counter(network.attributes[name]) for name in self.attributes(network)]
         lone = {value for counts in levels for value, nodes in counts.items() if nodes == 1}
+        quoted = self.quoted.difference(network.attributes, *levels) | (self.quoted & lone)
+        by_node = any(map(_ONE_A_NODE.search, set(self.words) - set(network.attributes)))
+        if by_node or "vertex.names" in self.call or quoted & lone.union(network.names):
+            return [None] * len(self.labels)
         return [None if lone & _runs(label) else label for label in self.labels]
 
     def title(self, network: Network) -> str:

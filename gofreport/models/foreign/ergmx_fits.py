@@ -5,6 +5,7 @@ reads `_model` and `_estimate`, as they are in version 0.5.
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -175,7 +176,8 @@ class _Engine:
 def _fit_latent(fit: Any, own: Network, slow_refit: bool, network: Network, rng: Generator) -> Fit:
     if fit.sample is None:
         raise InputError("This ergmm fit has no posterior sample. Fit it with the default `tofit`.")
-    model, numbers = fit.model, align(own, network)
+    fit, numbers = copy(fit), align(own, network)
+    model = fit.model = replace(fit.model, core=None)  # only fitting needs it, and it cannot travel
     places = np.argsort(numbers)
     in_order = np.ix_(places, places)
     pairs = network.pairs()
