@@ -70,13 +70,18 @@ def held_out_probabilities(training: Network, fit: Fit, pairs: Listing, rng: Gen
     return smoothed(counts, replicates, np.pad(weights, (len(pairs), 0)))[: len(pairs)]
 
 
-def exchangeable_blocks(fit: Fit) -> Ints | None:
+def exchangeable_blocks(network: Network, fit: Fit, refit: Fitter, rng: Generator) -> Ints | None:
     """The given blocks within which the model cannot tell nodes apart, if they are few."""
     odds = fit.odds
     if odds is None or fit.blocks_estimated or len(odds.table) == len(odds.blocks):
         return None
     plain = (odds.sender == 1).all() and (odds.receiver == 1).all()
-    return odds.blocks if plain and 2 * odds.table.size <= MOST_LEFT_OUT else None
+    if not plain or 2 * odds.table.size > MOST_LEFT_OUT:
+        return None
+    # A search for blocks may end in one, and so look plain. It draws random numbers, though.
+    untouched = rng.bit_generator.state
+    refit(network, rng)
+    return odds.blocks if rng.bit_generator.state == untouched else None
 
 
 def leave_each_out(

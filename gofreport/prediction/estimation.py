@@ -16,17 +16,17 @@ from gofreport.simulation.workers import Workers
 DRAWS, FEWER_DRAWS = 99, 39
 
 # Work is counted in scored pairs, so that the clock never decides what is computed.
-MOST_WORK = 20_000_000
-REFIT_WORK = 3_000
-SEARCH_WORK_A_PAIR = 20
+MOST_WORK = 25_000_000
+WORK_A_REFIT, WORK_AN_EDGE, WORK_A_DENSE_PAIR = 7_000, 20, 2
+SEARCHING = 3  # how much slower a fit is that searches, or whose code is the user's
 
 
 def null_draws(network: Network, fit: Fit, pairs: int, refits: int) -> int:
     """As many cross-validations as the limit on work allows, which may be none."""
-    one_refit = REFIT_WORK + network.size + network.edge_count
-    every_pair = fit.odds is None or 4 * len(fit.odds.table) > network.size
-    if fit.blocks_estimated or every_pair or not fit.compiled:
-        one_refit += SEARCH_WORK_A_PAIR * network.pair_count
+    one_refit = WORK_A_REFIT + WORK_AN_EDGE * network.edge_count + network.size
+    dense = fit.odds is None or 4 * len(fit.odds.table) > network.size
+    if dense or fit.blocks_estimated or not fit.compiled:
+        one_refit = SEARCHING * one_refit + WORK_A_DENSE_PAIR * network.pair_count
     work = pairs + refits * one_refit
     return next((draws for draws in (DRAWS, FEWER_DRAWS) if draws * work <= MOST_WORK), 0)
 
@@ -56,7 +56,7 @@ def estimation_null(
     # Fitted node effects spread more than the true ones, which makes plain draws too easy to
     # predict. Draws given the sufficient statistics are exchangeable with the network.
     if fit.conditional and fit.conditional.exact:
-        sample = fit.conditional.start(streams.child("start").rng())
+        sample, _ = fit.conditional.start(streams.child("start").rng())
     forecasts = curve.forecasts
 
     def null_curve(index: int) -> tuple[Floats, float]:
