@@ -15,7 +15,6 @@ from gofreport.network import Network
 from gofreport.statistics.lanes import LANES, aligned_zeros, load, splat, store, total
 from gofreport.statistics.ranking import by_degree
 
-
 _BAND_BITS = 13
 
 
