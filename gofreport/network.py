@@ -129,10 +129,10 @@ class Network:
         if self.missing:
             seen = ~self.missing.contains(tails, heads)
             tails, heads = tails[seen], heads[seen]
-        adjacency = _adjacency(
+        indptr, indices = _adjacency(
             self.size, np.asarray(tails, np.int32), np.asarray(heads, np.int32), not self.directed
         )
-        return Network(self.node_set, *adjacency, self.missing, self.reading)
+        return Network(self.node_set, indptr, indices, self.missing, self.reading)
 
     def hide(self, pairs: PairSet) -> "Network":
         """The network with these pairs missing too. Nothing of their outcomes is left in it."""
@@ -175,6 +175,11 @@ class Network:
     @property
     def kind(self) -> str:
         return "bipartite" if self.bipartite else "directed" if self.directed else "undirected"
+
+    @property
+    def sides(self) -> Ints:
+        """1 for a bipartite network's column nodes, and otherwise 0."""
+        return (np.arange(self.size) >= (self.size if self.rows is None else self.rows)).astype(int)
 
     @property
     def attributes(self) -> Mapping[str, tuple[str, ...]]:
@@ -258,14 +263,14 @@ class Network:
 
     def observed_sums(self, values: Floats, incoming: bool = False) -> Floats:
         """`observed_mask() @ values`, or its transpose's product, without the n × n array."""
-        senders, links, receivers, excluded = self._mask_factors
+        senders, links, receivers, excluded = self.mask_factors
         if incoming:
             return receivers @ (links.T @ (senders.T @ values)) - excluded.T @ values
         return senders @ (links @ (receivers.T @ values)) - excluded @ values
 
     def observed_counts(self, tail_class: Ints, head_class: Ints) -> Floats:
         """Observed ordered pairs from each class of nodes to each; undirected pairs count twice."""
-        senders, links, receivers, excluded = self._mask_factors
+        senders, links, receivers, excluded = self.mask_factors
         tails, heads = _one_hot(tail_class), _one_hot(head_class)
         counts = (tails.T @ senders).toarray() @ links @ (receivers.T @ heads).toarray()
         return counts - (tails.T @ excluded @ heads).toarray()
@@ -276,16 +281,16 @@ class Network:
         cells = tail_class[self.arcs[0]].astype(np.int64) * shape[1] + head_class[self.arcs[1]]
         return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
 
+    def counted_once(self, counts: Floats) -> Floats:
+        """Counts between blocks, with each undirected pair only in the upper triangle."""
+        return counts if self.directed else np.triu(counts) - np.diag(counts.diagonal()) / 2
+
     @cached
-    def _mask_factors(self) -> tuple[sparse.csr_array, Floats, sparse.csr_array, sparse.csr_array]:
+    def mask_factors(self) -> tuple[sparse.csr_array, Floats, sparse.csr_array, sparse.csr_array]:
         """The observed mask as senders @ links @ receivers.T − excluded."""
         numbers = np.arange(self.size)
-        if self.rows is None:
-            tail_group = head_group = np.zeros(self.size, np.int64)
-            links: Floats = np.ones((1, 1))
-        else:
-            tail_group = head_group = (numbers >= self.rows).astype(np.int64)
-            links = 1 - np.eye(2)
+        tail_group = head_group = self.sides
+        links: Floats = 1 - np.eye(2) if self.bipartite else np.ones((1, 1))
         if rule := self.missing.rule:
             tail_group = tail_group * rule.table.shape[0] + rule.tail_group
             head_group = head_group * rule.table.shape[1] + rule.head_group
@@ -333,7 +338,7 @@ class Network:
         """The observed edges. Where the sides share a name, nodes are (side, name) tuples."""
         import networkx
 
-        sides = [int(self.rows is not None and i >= self.rows) for i in range(self.size)]
+        sides = self.sides.tolist()
         distinct = len(set(self.names)) == self.size
         keys = self.names if distinct else tuple(zip(sides, self.names, strict=True))
         graph = networkx.DiGraph() if self.directed else networkx.Graph()

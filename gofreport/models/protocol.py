@@ -28,7 +28,8 @@ class Conditional:
     """Draws given the sufficient statistics, which are exchangeable with the observed network."""
 
     keeps: str  # completes "Replicates keep …"
-    start: Callable[[Generator], Sampler]  # does the work that all replicates share
+    # Does the work that replicates share. Also gives the odds, if they are not the fit's own.
+    start: Callable[[Generator], tuple[Sampler, EdgeOdds | None]]
     exact: bool = True  # false where what is kept was itself estimated
 
 
@@ -74,6 +75,7 @@ class Fit:
     stored: Draws | None = None
     chain: Callable[[int, int, Generator], Draws] | None = None  # (count, spacing from 1 up, rng)
     conditional: Conditional | None = None
+    posterior: bool = False  # `sample` draws from a posterior predictive distribution
     odds: EdgeOdds | None = None  # where pairs are independent
 
     # Ways to predict. `probabilities` also answers for missing pairs.
@@ -81,6 +83,7 @@ class Fit:
     given_other_pairs: bool = False  # each probability is conditional on the rest of the network
     forecasts: Forecasts | None = None
     refit: Fitter | None = None  # for a `Model`, the pipeline fills this with its `fit`
+    cost: float = 1  # how many plain fits one refit makes
     refit_is_slow: bool = False  # then it is used for the folds alone
 
     # What the fit matched. Entries are names of statistics, or topics such as "degrees".
@@ -90,10 +93,14 @@ class Fit:
 
     likelihood: Callable[[], Likelihood] | None = None
     design: Callable[[Ints, Ints], sparse.csr_array] | None = None  # ∂ log-odds / ∂ parameters
+    linear: bool = False  # the log-odds are linear in the parameters of `design`
+    block_rates: bool = False  # each pair of `odds.blocks` has a free rate, and that is all
     coefficients: Mapping[str, float] = field(default_factory=dict)  # never one a node
     blocks: Ints | None = None  # each node's likeliest block, from 0 and without gaps
     blocks_estimated: bool = False
     converged: bool = True
+    reproducible: bool = True  # its draws depend on the generator alone
+    fingerprint: str | None = None  # of what the user supplied
     compiled: bool = False  # its functions are thread-safe, and spend their time outside Python
     notes: tuple[str, ...] = ()
     citations: tuple[str, ...] = ()  # keys in the report's bibliography

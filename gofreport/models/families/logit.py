@@ -1,0 +1,178 @@
+"""Logistic regression of pairs on node attributes, with the terms and names of R's ergm."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+from scipy import sparse
+from scipy.special import expit, logit
+
+from gofreport.arrays import Floats, Ints
+from gofreport.errors import FitError, InputError
+from gofreport.models.families.family import (
+    VANISHING_SHRINKAGE,
+    Family,
+    bernoulli_log_likelihood,
+    shrinkage,
+    smoothed_density,
+)
+from gofreport.models.protocol import Fit, Likelihood
+from gofreport.network import Network
+from gofreport.odds import EdgeOdds
+from gofreport.readers import attribute
+
+MAX_DESIGN_ENTRIES = 10**8
+MAX_STEPS = 100
+SEPARATED = 1e-7
+
+
+class Logit(Family, frozen=True):
+    """Each option lists attributes, joined by `+`."""
+
+    name: ClassVar[str] = "logit"
+    match: str = ""
+    factor: str = ""
+    absdiff: str = ""
+
+    def fit(self, network: Network, rng: Generator) -> Fit:
+        terms = _Terms(network, *(_names(text) for text in (self.match, self.factor, self.absdiff)))
+        cells = terms.cells
+        edges = network.counted_once(network.edge_counts(cells, cells))
+        pairs = network.counted_once(network.observed_counts(cells, cells))
+        seen = np.nonzero(pairs)
+        design, edges, pairs = terms.design(*seen), edges[seen], pairs[seen]
+        density = smoothed_density(network)
+        best, converged = _maximise(design, edges, pairs, VANISHING_SHRINKAGE, density)
+        shrunk, _ = _maximise(design, edges, pairs, shrinkage(network, len(best)), density)
+        chances = expit(design @ best)
+        rank = int(np.linalg.matrix_rank(design.T @ design))
+        notes = []
+        if np.minimum(chances, 1 - chances).min(initial=1) < SEPARATED * min(density, 1 - density):
+            notes.append("Some terms separate edges from non-edges, so their size is arbitrary.")
+        if rank < len(best):
+            notes.append("Some terms are collinear, so their coefficients are not unique.")
+        return Fit.independent(
+            "logistic regression of pairs on node attributes",
+            network,
+            terms.odds(best),
+            probabilities=terms.odds(shrunk).probabilities,
+            fitted=frozenset({"edges"}),
+            related=frozenset(f"mixing:{name}" for name in terms.attributes),
+            likelihood=lambda: Likelihood(bernoulli_log_likelihood(edges, pairs, chances), rank),
+            design=lambda tails, heads: sparse.csr_array(terms.design(cells[tails], cells[heads])),
+            linear=True,
+            coefficients={
+                name: value for name, value in zip(terms.names, best.tolist(), strict=True) if name
+            },
+            converged=converged,
+            notes=tuple(notes),
+        )
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split("+") if name.strip()]
+
+
+class _Terms:
+    """The terms over cells: sets of nodes that agree on every attribute in the model."""
+
+    def __init__(
+        self, network: Network, match: list[str], factor: list[str], absdiff: list[str]
+    ) -> None:
+        self.attributes = [*match, *factor, *absdiff]
+        levels = {name: _levels(attribute(network, name)) for name in self.attributes}
+        self.cells = network.sides
+        for _, codes in levels.values():
+            self.cells = np.unique(self.cells * network.size + codes, return_inverse=True)[1]
+        first = np.unique(self.cells, return_index=True)[1]
+        self.count = len(first)
+        # A node with no value gets NaN, which matches nothing.
+        self.matches = [
+            np.where(levels[name][0][levels[name][1]] == "", np.nan, levels[name][1])[first]
+            for name in match
+        ]
+        self.factors = [(levels[name][1][first], len(levels[name][0])) for name in factor]
+        self.numbers = [_numbers(network, name)[first] for name in absdiff]
+        self.names = ["edges", *(f"nodematch.{name}" for name in match)]
+        for name in factor:
+            labels, codes = levels[name]
+            # A level with one node would publish that node's value, so it goes unnamed.
+            shared = np.bincount(codes) > 1
+            self.names += [
+                f"nodefactor.{name}.{labels[i]}" * shared[i].item() for i in range(1, len(labels))
+            ]
+        self.names += [f"absdiff.{name}" for name in absdiff]
+        if self.count**2 * (len(self.names) + 4) > MAX_DESIGN_ENTRIES:
+            raise FitError(
+                f"The nodes have {self.count:,} combinations of these attributes, too many for "
+                f"{len(self.names):,} terms. Round the numeric attributes, or use fewer terms."
+            )
+
+    def design(self, tails: Ints, heads: Ints) -> Floats:
+        columns = [np.ones(len(tails)), *(codes[tails] == codes[heads] for codes in self.matches)]
+        for codes, count in self.factors:
+            columns += [
+                1.0 * (codes[tails] == level) + (codes[heads] == level) for level in range(1, count)
+            ]
+        columns += [abs(values[tails] - values[heads]) for values in self.numbers]
+        return np.column_stack(columns)
+
+    def odds(self, coefficients: Floats) -> EdgeOdds:
+        tails, heads = np.divmod(np.arange(self.count**2), self.count)
+        log_odds = np.clip(self.design(tails, heads) @ coefficients, -300, 35)
+        ones = np.ones(len(self.cells))
+        return EdgeOdds(ones, ones, self.cells, np.exp(log_odds).reshape(self.count, self.count))
+
+
+def _levels(values: tuple[str, ...]) -> tuple[np.ndarray, Ints]:
+    """The levels, in numeric order if they are numbers, and each node's level."""
+    labels, codes = np.unique(values, return_inverse=True)
+    try:
+        order = np.argsort(labels.astype(float))
+    except ValueError:
+        return labels, codes
+    return labels[order], np.argsort(order)[codes]
+
+
+def _numbers(network: Network, name: str) -> Floats:
+    values = attribute(network, name)
+    numbers = np.full(network.size, np.nan)
+    for node, text in enumerate(values):
+        try:
+            numbers[node] = float(text)
+        except ValueError:
+            break
+    for node in np.flatnonzero(~np.isfinite(numbers))[:1]:
+        raise InputError(
+            f"`absdiff={name}` needs a number for every node, but {network.names[node]!r} has "
+            f"{values[node]!r}. Mend the value, or use `match={name}`."
+        )
+    return numbers
+
+
+def _maximise(
+    design: Floats, edges: Floats, pairs: Floats, share: float, density: float
+) -> tuple[Floats, bool]:
+    """Newton's method with step halving, for outcomes moved `share` of the way to the density."""
+    target = (1 - share) * edges + share * density * pairs
+    scale = np.maximum(abs(design).max(axis=0, initial=0), 1e-300)
+    design = design / scale
+    coefficients = np.zeros(design.shape[1])
+    coefficients[0] = logit(density)
+
+    def worth(candidate: Floats) -> float:
+        log_odds = design @ candidate
+        return target @ log_odds - pairs @ np.logaddexp(0, log_odds)
+
+    for _ in range(MAX_STEPS):
+        chances = expit(design @ coefficients)
+        gradient = design.T @ (target - pairs * chances)
+        curvature = (design.T * (pairs * chances * (1 - chances))) @ design
+        step = np.linalg.lstsq(curvature, gradient, rcond=1e-13)[0]
+        if gradient @ step < 1e-10:
+            return (coefficients + step) / scale, True
+        before = worth(coefficients)
+        while worth(coefficients + step) < before - 1e-9 * abs(before):
+            step /= 2
+        coefficients += step
+    return coefficients / scale, False

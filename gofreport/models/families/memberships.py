@@ -1,0 +1,258 @@
+"""Estimates soft block memberships by variational EM (Daudin, Picard and Robin 2008).
+
+With degree correction the memberships come from the Poisson form (Karrer and Newman 2011), whose
+sums need no visit to every pair. A bipartite network has its own blocks on each side.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import xlogy
+
+from gofreport.arrays import Floats, Ints
+from gofreport.compiled import RandomState, kernel, random_state, uniform
+from gofreport.models.families.block_starts import BlockStarts
+from gofreport.models.families.family import smoothed_density
+from gofreport.network import Network
+
+MOST_CHOSEN_BLOCKS = 8
+TRIAL_SWEEPS = 6
+MAX_SWEEPS = 300
+GIBBS_SWEEPS = 30
+
+
+class _View(NamedTuple):
+    """Each node's edges and observed pairs in one direction; see `Network.mask_factors`."""
+
+    indptr: Ints
+    indices: Ints
+    own_weight: Floats
+    other_weight: Floats
+    own_group: Ints
+    other_group: Ints
+    links: Floats
+    excluded_indptr: Ints
+    excluded: Ints
+
+
+@dataclass(frozen=True)
+class Memberships:
+    chances: Floats  # one row a node, one column a block
+    count: int  # blocks on a side
+    bound: float  # on the log-likelihood
+    converged: bool
+
+
+class BlockEstimator:
+    def __init__(self, network: Network, degree_corrected: bool) -> None:
+        self.network, self.degree_corrected = network, degree_corrected
+        self.views = _views(network, degree_corrected)
+
+    def estimate(self, count: int | None, rng: Generator) -> Memberships:
+        """With `count` open, add blocks until two in a row fail to raise the penalised bound."""
+        most = count or min(MOST_CHOSEN_BLOCKS, self.network.size // 2 or 1)
+        starts = BlockStarts(self.network, most, rng)
+        best = self._best_of(starts, count or 1)
+        for more in range(best.count + 1, most + 1):
+            if more > best.count + 2:
+                break
+            best = max(best, self._best_of(starts, more), key=self._penalised)
+        return best
+
+    def draw_labels(self, memberships: Memberships, rng: Generator) -> Ints:
+        """Labels drawn by Gibbs sweeps, which unlike the likeliest ones do not chase the noise."""
+        chances = memberships.chances.copy()
+        self._run(chances, memberships.count, GIBBS_SWEEPS, random_state(rng))
+        return chances.argmax(axis=1)
+
+    def _best_of(self, starts: BlockStarts, count: int) -> Memberships:
+        sides, trials = self.network.sides, []
+        guesses = starts.guesses(count, self.degree_corrected) if count > 1 else [0 * sides]
+        for labels in guesses:
+            chances = np.zeros((len(sides), count * (sides.max() + 1)))
+            chances[np.arange(len(sides)), sides * count + labels] = 1
+            trials.append(self._run(chances, count, TRIAL_SWEEPS))
+        best = max(trials, key=lambda trial: trial.bound)
+        return best if best.converged else self._run(best.chances, count, MAX_SWEEPS)
+
+    def _run(
+        self, chances: Floats, count: int, sweeps: int, state: RandomState | None = None
+    ) -> Memberships:
+        network, sides = self.network, self.network.sides
+        bound, converged = _alternate(
+            *self.views,
+            network.directed,
+            self.degree_corrected,
+            smoothed_density(network),
+            chances,
+            sides * count,
+            count,
+            sweeps,
+            np.empty(0, np.uint64) if state is None else state,
+        )
+        return Memberships(chances, count, bound, converged)
+
+    def _penalised(self, memberships: Memberships) -> float:
+        count, network = memberships.count, self.network
+        rates = count * (count + 1) / 2 if network.kind == "undirected" else count * count
+        if self.degree_corrected:
+            rates -= count if network.kind == "undirected" else 2 * count
+        shares = (count - 1) * (2 if network.bipartite else 1)
+        cost = rates * math.log(network.pair_count + 1) + shares * math.log(network.size)
+        return memberships.bound - cost / 2
+
+
+def label_log_likelihood(network: Network, blocks: Ints) -> float:
+    """Of drawing these labels with the blocks' own shares."""
+    sizes, side_sizes = np.bincount(blocks), np.bincount(network.sides)
+    return float(xlogy(sizes, sizes).sum() - xlogy(side_sizes, side_sizes).sum())
+
+
+def _views(network: Network, degree_corrected: bool) -> tuple[_View, _View]:
+    senders, links, receivers, excluded = network.mask_factors
+    weights = [np.ones(network.size), np.ones(network.size)]
+    if degree_corrected:
+        for incoming, degrees in enumerate([network.out_degrees, network.in_degrees]):
+            pairs = network.observed_sums(weights[incoming], bool(incoming))
+            weights[incoming] = degrees / np.maximum(pairs, 1) / smoothed_density(network)
+    groups = [senders.indices.astype(np.int64), receivers.indices.astype(np.int64)]
+    directions = [(network.indptr, network.indices), network.incoming]
+    views = []
+    for own, (allowed, left_out) in enumerate([(links, excluded), (links.T, excluded.T.tocsr())]):
+        indptr, indices = directions[own]
+        views.append(
+            _View(
+                indptr,
+                indices,
+                weights[own],
+                weights[1 - own],
+                groups[own],
+                groups[1 - own],
+                np.array(allowed, float, order="C"),
+                left_out.indptr.astype(np.int64),
+                left_out.indices.astype(np.int32),
+            )
+        )
+    return views[0], views[1]
+
+
+@kernel
+def _add_to_totals(view: _View, chances: Floats, node: int, sign: float, totals: Floats) -> None:
+    for block in range(chances.shape[1]):
+        totals[view.other_group[node], block] += (
+            sign * view.other_weight[node] * chances[node, block]
+        )
+
+
+@kernel
+def _contacts(view: _View, chances: Floats, totals: Floats, node: int, found: Floats) -> None:
+    """The node's edges (row 0) and weighted observed pairs (row 1) with each block."""
+    for block in range(chances.shape[1]):
+        edges = pairs = 0.0
+        for entry in range(view.indptr[node], view.indptr[node + 1]):
+            edges += chances[view.indices[entry], block]
+        for group in range(len(totals)):
+            pairs += view.links[view.own_group[node], group] * totals[group, block]
+        for entry in range(view.excluded_indptr[node], view.excluded_indptr[node + 1]):
+            other = view.excluded[entry]
+            pairs -= view.other_weight[other] * chances[other, block]
+        found[0, block], found[1, block] = edges, max(pairs, 0.0) * view.own_weight[node]
+
+
+@kernel
+def _maximise(
+    view: _View, chances: Floats, totals: Floats, poisson: bool, density: float, terms: Floats
+) -> float:
+    """Sets the worth of an edge and of a pair between blocks, and returns the total worth."""
+    blocks = chances.shape[1]
+    found, sums = np.zeros((2, blocks)), np.zeros((2, blocks, blocks))
+    for node in range(len(chances)):
+        _contacts(view, chances, totals, node, found)
+        for r in range(blocks):
+            for s in range(blocks):
+                sums[0, r, s] += chances[node, r] * found[0, s]
+                sums[1, r, s] += chances[node, r] * found[1, s]
+    worth = 0.0
+    for r in range(blocks):
+        for s in range(blocks):
+            rate = (sums[0, r, s] + density) / (sums[1, r, s] + 1)
+            terms[1, r, s] = -rate if poisson else math.log1p(-rate)
+            terms[0, r, s] = math.log(rate) - (0.0 if poisson else terms[1, r, s])
+            worth += sums[0, r, s] * terms[0, r, s] + sums[1, r, s] * terms[1, r, s]
+    return worth
+
+
+@kernel
+def _set_chances(row: Floats, scores: Floats, state: RandomState) -> float:
+    """Sets `row` to the softmax of `scores`, or to a draw from it. Returns its entropy."""
+    top, total, entropy = -np.inf, 0.0, 0.0
+    for block in range(len(row)):
+        if len(state):  # with Gumbel noise, the largest score is a draw
+            scores[block] = 1e6 * (scores[block] - math.log(-math.log(uniform(state) + 1e-300)))
+        top = max(top, scores[block])
+    for block in range(len(row)):
+        row[block] = math.exp(scores[block] - top) if scores[block] > top - 40 else 0.0
+        total += row[block]
+    for block in range(len(row)):
+        row[block] /= total
+        entropy += row[block] * (top - scores[block])
+    return entropy + math.log(total)
+
+
+@kernel
+def _alternate(
+    outward: _View,
+    inward: _View,
+    directed: bool,
+    poisson: bool,
+    density: float,
+    chances: Floats,
+    first_block: Ints,
+    count: int,
+    sweeps: int,
+    state: RandomState,
+) -> tuple[float, bool]:
+    """Updates the rates and then each node in turn. Given a random state, nodes draw a block."""
+    size, blocks = chances.shape
+    views = (outward, inward)
+    totals = (np.zeros((outward.links.shape[1], blocks)), np.zeros((inward.links.shape[1], blocks)))
+    directions = 2 if directed else 1
+    for direction in range(directions):
+        for node in range(size):
+            _add_to_totals(views[direction], chances, node, 1.0, totals[direction])
+    terms, found, scores = np.zeros((2, blocks, blocks)), np.zeros((2, blocks)), np.zeros(count)
+    bound, entropy = -np.inf, 0.0
+    for _ in range(sweeps):
+        worth = _maximise(outward, chances, totals[0], poisson, density, terms) * directions / 2
+        members, side_sizes, log_shares = np.zeros(blocks), np.zeros(2), np.zeros(blocks)
+        for node in range(size):
+            side_sizes[first_block[node] // count] += 1
+            for block in range(blocks):
+                members[block] += chances[node, block]
+        for block in range(blocks):
+            share = (members[block] + 0.5) / (side_sizes[block // count] + 0.5 * count)
+            log_shares[block] = math.log(share)
+            worth += members[block] * log_shares[block]
+        previous, bound = bound, worth + entropy
+        if not len(state) and abs(bound - previous) < 2e-3 + 1e-6 * abs(bound):
+            return bound, True
+        entropy = 0.0
+        for node in range(size):
+            first = first_block[node]
+            for r in range(count):
+                scores[r] = log_shares[first + r]
+            for direction in range(directions):
+                _contacts(views[direction], chances, totals[direction], node, found)
+                for r in range(count):
+                    for s in range(blocks):
+                        tail, head = (s, first + r) if direction else (first + r, s)
+                        scores[r] += found[0, s] * terms[0, tail, head]
+                        scores[r] += found[1, s] * terms[1, tail, head]
+                _add_to_totals(views[direction], chances, node, -1.0, totals[direction])
+            entropy += _set_chances(chances[node, first : first + count], scores, state)
+            for direction in range(directions):
+                _add_to_totals(views[direction], chances, node, 1.0, totals[direction])
+    return bound, False

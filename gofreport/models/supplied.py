@@ -1,0 +1,145 @@
+"""The user's own fitted model: a matrix, a sampler, replicates or forecasts."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from gofreport.errors import InputError
+from gofreport.limits import MAX_REPLICATES, check_limit
+from gofreport.models.protocol import Draws, Fit, Forecasts, Sampler
+from gofreport.network import Network
+from gofreport.odds import EdgeOdds
+from gofreport.readers import as_probabilities, as_replicate, read_forecasts
+
+# Replicates are kept in memory up to this many edges in all, and read again beyond.
+EDGES_KEPT = 20_000_000
+
+
+@dataclass(frozen=True)
+class Supplied:
+    model: Any
+    fitted: tuple[str, ...]
+    refit: Callable[..., Any] | None
+
+
+def supplied(
+    model: Any, fitted: str | Iterable[str] | None = None, refit: Callable[..., Any] | None = None
+) -> Supplied:
+    """Tell more about a model of your own, for a stronger test and for held-out scores.
+
+    `fitted` names the statistics that it was fitted to. `refit(network)` or `refit(network, rng)`
+    fits it again to a `Network`, in which some pairs may be missing, and returns a matrix in the
+    order of `network.nodes`, a sampler, replicates or another library's fit.
+    """
+    if refit is not None and not callable(refit):
+        raise InputError(f"`refit` must be a function of a network, not a {type(refit).__name__}.")
+    names = fitted.split(",") if isinstance(fitted, str) else fitted or ()
+    return Supplied(model, tuple(name.strip() for name in names), refit)
+
+
+def fit_of_probabilities(source: Any, network: Network) -> Fit:
+    chances = as_probabilities(source, network)
+    odds = EdgeOdds.of_matrix(chances)
+    return Fit.independent(
+        "supplied matrix of edge probabilities", network, odds, fingerprint=_digest([chances])
+    )
+
+
+def fit_of_forecasts(source: Any, network: Network, sampling_rate: float | None) -> Fit:
+    rows = read_forecasts(source, network)
+    return Fit(
+        "supplied set of forecasts for held-out pairs",
+        forecasts=Forecasts(rows[0], rows[1], rows[2], sampling_rate),
+        fingerprint=_digest(rows),
+    )
+
+
+def fit_of_replicates(sources: Sequence[Any], network: Network) -> Fit:
+    """Reads every replicate now, so that a bad one is found before the long work."""
+    if not len(sources):
+        raise InputError("There are no replicates. Supply at least 19, and better 199 or more.")
+    check_limit(len(sources), MAX_REPLICATES, "replicates", "Supply fewer.")
+    on_demand, kept, edges, digests = _OnDemand(sources, network), [], 0, []
+    for replicate in on_demand:
+        edges += replicate.edge_count
+        digests.append(_digest([replicate.indptr, replicate.indices]).encode())
+        if edges <= EDGES_KEPT:
+            kept.append(replicate)
+    return Fit(
+        f"supplied set of {len(sources):,} replicates",
+        stored=Draws(kept if edges <= EDGES_KEPT else on_demand),
+        fingerprint=hashlib.sha256(b"".join(digests)).hexdigest(),
+        compiled=edges <= EDGES_KEPT,
+    )
+
+
+def checked_sampler(function: Callable[[Generator], Any], network: Network) -> Sampler:
+    name = getattr(function, "__name__", type(function).__name__)
+
+    def sample(rng: Generator) -> Network:
+        try:
+            drawn = function(rng)
+        except Exception as error:
+            raise InputError(
+                f"The sampler {name!r} raised {type(error).__name__}: {error}. A sampler takes a "
+                "numpy Generator and returns a graph."
+            ) from error
+        try:
+            return as_replicate(drawn, network)
+        except InputError as error:
+            raise InputError(f"The sampler {name!r} returned a bad network. {error}") from None
+
+    return sample
+
+
+def fit_of_sampler(function: Callable[[Generator], Any], network: Network, rng: Generator) -> Fit:
+    sample, seed = checked_sampler(function, network), rng.integers(2**63)
+    try:
+        twice = [sample(np.random.default_rng(seed)).fingerprint for _ in range(2)]
+    except InputError as error:
+        raise InputError(f"Replicate 1: {error}") from error.__cause__
+    fit = Fit("supplied sampler", sample=sample)
+    if twice[0] == twice[1]:
+        return fit
+
+    # It keeps a state of its own. Copies in several workers would repeat each other's draws, so
+    # it runs here, in order, and is judged as a chain.
+    def chain(count: int, spacing: int, rng: Generator) -> Draws:
+        networks = []
+        for index in range(count):
+            try:
+                for _ in range(spacing):
+                    drawn = sample(rng)
+            except InputError as error:
+                raise InputError(f"Replicate {index + 1}: {error}") from error.__cause__
+            networks.append(drawn)
+        return Draws(networks)
+
+    return replace(fit, sample=None, chain=chain, reproducible=False)
+
+
+def _digest(arrays: Iterable[np.ndarray]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        # Single precision, so that a file written with fewer digits is still the same model.
+        digest.update(array.astype("<f4" if array.dtype.kind == "f" else "<i8").tobytes())
+    return digest.hexdigest()
+
+
+class _OnDemand(Sequence[Network]):
+    def __init__(self, sources: Sequence[Any], network: Network) -> None:
+        self.sources, self.network = sources, network
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __getitem__(self, index: Any) -> Any:
+        source = self.sources[index]
+        try:
+            return as_replicate(source, self.network)
+        except InputError as error:
+            raise InputError(f"Replicate {index + 1}: {error}") from None
