@@ -1,0 +1,57 @@
+"""Spectral fit (Shore and Lubin 2015): how much closer than Erdős–Rényi a model's spectra come."""
+
+import numpy as np
+
+from gofreport.arrays import Floats, cached
+from gofreport.network import Network
+from gofreport.odds import EdgeOdds, IndependentSampler
+from gofreport.results import SpectralFit
+from gofreport.simulation.replicates import Replicates
+from gofreport.simulation.streams import Streams
+from gofreport.simulation.workers import Workers
+from gofreport.statistics import SpectralSignature
+
+DRAWS = 99
+
+
+class SpectralYardstick:
+    """Shared by the models of a run. `streams` are those of their unconditional replicates."""
+
+    def __init__(
+        self, network: Network, signature: SpectralSignature, streams: Streams, workers: Workers
+    ) -> None:
+        self.network, self.signature = network, signature
+        self.streams, self.workers = streams, workers
+        self.observed = signature.compute(network)
+
+    def fit(self, replicates: Replicates) -> SpectralFit:
+        spectra = self._spectra(replicates.thinned(DRAWS))
+        distances = np.linalg.norm(spectra - self.observed, axis=1)
+        fits = 1 - distances / self._baseline if self._baseline > 1e-12 else distances * np.nan
+        centre = spectra.mean(axis=0)
+        distance = np.linalg.norm(self.observed - centre)
+        lower, upper = np.percentile(fits, [5, 95])
+        return SpectralFit(
+            value=round(float(fits.mean()), 9),
+            lower=lower,
+            upper=upper,
+            draws=len(spectra),
+            distance=float(distance),
+            share_closer=float(
+                np.mean(np.linalg.norm(spectra - centre, axis=1) < distance - 1e-12)
+            ),
+            approximation=self.signature.approximation,
+        )
+
+    @cached
+    def _baseline(self) -> float:
+        network = self.network
+        density = network.edge_count / network.pair_count
+        rates = density * (1 - np.eye(2) if network.bipartite else np.ones((1, 1)))
+        sample = IndependentSampler(network, EdgeOdds.of_blocks(network.sides, rates))
+        spectra = self._spectra(Replicates.sampled(sample, DRAWS, self.streams, True))
+        return float(np.linalg.norm(spectra - self.observed, axis=1).mean())
+
+    def _spectra(self, replicates: Replicates) -> Floats:
+        compute = self.signature.compute
+        return np.array(replicates.map(lambda drawn, _: compute(drawn), self.workers, "spectra"))
