@@ -1,0 +1,147 @@
+"""Averages of models are models: they learn their weights from the network they are given."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from gofreport.arrays import Floats
+from gofreport.comparison.evidence import log_marginal
+from gofreport.comparison.resampling import predictor
+from gofreport.errors import FitError
+from gofreport.limits import MAX_DENSE_NODES
+from gofreport.models.families.family import refuse_above
+from gofreport.models.protocol import Fit, Fitter, Model
+from gofreport.network import Network
+from gofreport.odds import EdgeOdds
+from gofreport.prediction import Plan, cross_validate, plan_folds
+from gofreport.simulation.streams import Streams
+from gofreport.simulation.workers import Workers
+
+AVERAGES = ("stacking", "bayes", "exponential")
+INNER_FOLDS = 5
+BAG_FOLDS = 3
+BAG_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Average:
+    members: Mapping[str, Fitter]
+    method: str
+
+    def fit(self, network: Network, rng: Generator) -> Fit:
+        refuse_above(network, MAX_DENSE_NODES, "average")
+        fits, failed = {}, []
+        for name, member in self.members.items():
+            try:
+                fit = member(network, rng)
+                predictor(fit)
+                fits[name] = fit
+            except FitError:
+                failed.append(name)
+        if not fits:
+            raise FitError("None of the models to be averaged gives probabilities.")
+        if self.method == "bayes":
+            weights = softmax([log_marginal(network, fit)[0] for fit in fits.values()])
+        else:
+            weights = self._held_out_weights(network, list(fits), rng)
+        how = {"stacking": "stacked", "bayes": "Bayesian", "exponential": "exponentially weighted"}
+        return _mixture(
+            f"{how[self.method]} average of {len(fits)} models",
+            network,
+            list(fits.values()),
+            weights,
+            coefficients={
+                f"weight of {name}": x for name, x in zip(fits, weights.tolist(), strict=True)
+            },
+            notes=tuple(f"{name} gave no probabilities, and was left out." for name in failed),
+            citations=("wolpert1992",) if self.method == "stacking" else (),
+            cost=sum(fit.cost for fit in fits.values())
+            * (1 if self.method == "bayes" else 1 + INNER_FOLDS),
+        )
+
+    def _held_out_weights(self, network: Network, names: Sequence[str], rng: Generator) -> Floats:
+        plan, streams = _inner_plan(network, "latin", INNER_FOLDS, 1, rng)
+        scores = [
+            cross_validate(network, self.members[name], plan, streams, Workers()) for name in names
+        ]
+        chances = np.array([each.probabilities for each in scores])
+        likelihoods = np.where(scores[0].outcomes, chances, 1 - chances).clip(1e-300)
+        counts = scores[0].weights
+        if self.method == "exponential":  # at the rate that bounds the regret
+            rate = math.sqrt(8 * math.log(len(names)) / counts.sum())
+            return softmax(rate * np.log(likelihoods) @ counts)
+        return _stack(likelihoods, counts)
+
+
+def _stack(likelihoods: Floats, counts: Floats) -> Floats:
+    """The mixture with the best held-out log score. EM would crawl, since most pairs are alike."""
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        mixed = (weights @ likelihoods).clip(1e-300)
+        # The second term makes the best weights sum to 1 without a constraint.
+        value = counts.sum() * weights.sum() - counts @ np.log(mixed)
+        return value, counts.sum() - likelihoods @ (counts / mixed)
+
+    members = len(likelihoods)
+    found = minimize(
+        loss, np.full(members, 1 / members), jac=True, bounds=[(1e-9, 1)] * members, tol=1e-13
+    )
+    return found.x / found.x.sum()
+
+
+@dataclass(frozen=True)
+class Bagged:
+    """The mean of a family's fits to random two-thirds of the pairs."""
+
+    family: Model
+
+    def fit(self, network: Network, rng: Generator) -> Fit:
+        refuse_above(network, MAX_DENSE_NODES, "bagging")
+        plan, _ = _inner_plan(
+            network, "random", BAG_FOLDS, BAG_ROUNDS if network.size < 2000 else 1, rng
+        )
+        fits = [self.family.fit(network.hide(fold), rng) for fold in plan.folds]
+        return _mixture(
+            f"bagged average of {len(fits)} fits to subsamples of the pairs",
+            network,
+            fits,
+            np.full(len(fits), 1 / len(fits)),
+            citations=(*fits[0].citations, "breiman1996"),
+            cost=sum(fit.cost for fit in fits),
+        )
+
+
+def _inner_plan(
+    network: Network, scheme: str, folds: int, repeats: int, rng: Generator
+) -> tuple[Plan, Streams]:
+    streams = Streams(int(rng.integers(2**63)))
+    plan = plan_folds(network, scheme, folds, repeats, streams)
+    if not plan.folds:
+        raise FitError("The network has too few pairs to learn an average from.")
+    return plan, streams
+
+
+def _mixture(
+    description: str, network: Network, fits: Sequence[Fit], weights: Floats, **more: Any
+) -> Fit:
+    tails, heads = np.indices((network.size, network.size), np.int32).reshape(2, -1)
+    chances = np.zeros(len(tails))
+    for weight, fit in zip(weights, fits, strict=True):
+        chances += weight * predictor(fit)(tails, heads)
+    matched = [fit.fitted for fit in fits]
+    return Fit.independent(
+        description,
+        network,
+        EdgeOdds.of_matrix(chances.clip(0, 1).reshape(network.size, network.size)),
+        fitted=frozenset.intersection(*matched),
+        related=frozenset().union(*matched, *(fit.related for fit in fits)),
+        converged=all(fit.converged for fit in fits),
+        compiled=all(fit.compiled for fit in fits),
+        **more,
+    )

@@ -1,0 +1,69 @@
+"""What every way of comparing models works from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from gofreport.errors import FitError
+from gofreport.models.protocol import Fit, Fitter, Likelihood
+from gofreport.network import Network
+from gofreport.prediction import Plan, Scored
+from gofreport.results import Cell, ModelResult
+from gofreport.simulation.streams import Streams
+from gofreport.simulation.workers import Workers
+
+
+@dataclass(frozen=True)
+class Entrant:
+    result: ModelResult
+    fit: Fit | None = None  # None if it failed
+    scored: Scored | None = None
+
+    @property
+    def name(self) -> str:
+        return self.result.name
+
+    def fitted(self) -> Fit:
+        if self.fit is None:
+            raise FitError("The model could not be fitted.")
+        return self.fit
+
+
+@dataclass(frozen=True)
+class Contest:
+    """A method that does not apply to a model raises FitError, whose message fills the cell."""
+
+    network: Network
+    entrants: Sequence[Entrant]
+    plan: Plan
+    streams: Streams
+    workers: Workers
+    shared: dict[str, Any] = field(default_factory=dict)  # simulations that two methods use
+
+    def rows(self, measure: Callable[[Fit], list[Cell]], width: int) -> list[list[Cell]]:
+        return [
+            [Cell(text=each.name), *cells_or_reason(width, lambda e: measure(e.fitted()), each)]
+            for each in self.entrants
+        ]
+
+
+def cells_or_reason(width: int, measure: Callable[..., list[Cell]], *arguments: Any) -> list[Cell]:
+    try:
+        return measure(*arguments)
+    except FitError as error:
+        return [Cell(reason=str(error))] * width
+
+
+def refitter(fit: Fit) -> Fitter:
+    if fit.refit is None or fit.refit_is_slow:
+        raise FitError("It cannot be refitted many times.")
+    return fit.refit
+
+
+def comparable_likelihood(fit: Fit) -> Likelihood:
+    if fit.likelihood is None:
+        raise FitError("It has no likelihood with a count of parameters.")
+    likelihood = fit.likelihood()
+    if likelihood.incomparable:
+        raise FitError(likelihood.incomparable)
+    return likelihood

@@ -1,0 +1,45 @@
+"""A fit as a regression of pairs, and a block model as counts."""
+
+import numpy as np
+from scipy import sparse
+
+from gofreport.arrays import Floats, Ints
+from gofreport.errors import FitError
+from gofreport.models.protocol import Fit
+from gofreport.network import Network
+
+MAX_NODES = 2000
+MAX_PARAMETERS = 4100
+
+
+def regression(network: Network, fit: Fit) -> tuple[sparse.csr_array, Floats, Floats]:
+    """The design matrix, outcomes and fitted probabilities of all observed pairs."""
+    if fit.design is None or fit.odds is None:
+        raise FitError("It is not a parametric model of independent pairs.")
+    if network.size > MAX_NODES:
+        raise FitError(f"This is computed for at most {MAX_NODES:,} nodes.")
+    pairs = network.pairs()
+    design = fit.design(*pairs)
+    if design.shape[1] > MAX_PARAMETERS:
+        raise FitError(f"This is computed for at most {MAX_PARAMETERS:,} parameters.")
+    return design, network.has_edges(*pairs).astype(float), fit.odds.probabilities(*pairs)
+
+
+def gram(design: sparse.csr_array, weights: Floats) -> Floats:
+    return (design.T @ design.multiply(weights[:, None])).toarray()
+
+
+def block_counts(network: Network, fit: Fit) -> tuple[Ints, Floats, Floats]:
+    """The blocks, and the edges and observed pairs between them, each pair counted once."""
+    if not fit.block_rates or fit.odds is None:
+        raise FitError("It is not a block model without degree correction.")
+    blocks = fit.odds.blocks
+    edges, pairs = network.edge_counts(blocks, blocks), network.observed_counts(blocks, blocks)
+    return blocks, network.counted_once(edges), network.counted_once(pairs)
+
+
+def free_shares(network: Network, fit: Fit) -> int:
+    """The parameters that estimated blocks add to those of the design."""
+    if fit.blocks is None or not fit.blocks_estimated:
+        return 0
+    return len(np.unique(fit.blocks)) - len(np.unique(network.sides))

@@ -1,0 +1,146 @@
+"""Tests of one model against another: likelihood ratio, Cox, Vuong and encompassing."""
+
+from itertools import permutations
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse.linalg import lsqr
+from scipy.special import ndtr
+
+from gofreport.arrays import Floats
+from gofreport.comparison.contest import (
+    Contest,
+    Entrant,
+    cells_or_reason,
+    comparable_likelihood,
+    refitter,
+)
+from gofreport.comparison.design import regression
+from gofreport.errors import FitError
+from gofreport.models.families.family import bernoulli_log_likelihood
+from gofreport.models.protocol import Fit, Fitter
+from gofreport.network import Network
+from gofreport.prediction import Scored, log_losses, standard_error
+from gofreport.prediction.listing import Listing
+from gofreport.results import Cell, Table
+
+DRAWS = 99
+
+
+def selection_table(contest: Contest) -> Table:
+    def simulated(null: Entrant, rival: Entrant) -> list[Cell]:
+        gains = _gains(contest, null, rival) - _gains(contest, null, null)
+        nested = _is_within(contest, null.fitted(), rival.fitted())
+        test = "likelihood ratio" if nested else "Cox"
+        return [Cell(text=test), Cell(value=2 * gains[0]), Cell(value=_upper_tail(gains))]
+
+    rows = [
+        [
+            Cell(text=null.name),
+            Cell(text=rival.name),
+            *cells_or_reason(3, simulated, null, rival),
+            *cells_or_reason(1, _vuong, contest, null, rival),
+        ]
+        for null, rival in permutations(contest.entrants, 2)
+        # Nothing is learnt from a model's lead over a special case of itself.
+        if not (null.fit and rival.fit and _is_within(contest, rival.fit, null.fit))
+    ]
+    return Table(
+        name="selection-tests",
+        title="Selection tests",
+        caption="Does the rival beat the null by more than it would if the null were true? The "
+        f"p-value comes from {DRAWS} networks drawn from the null, with both models refitted. "
+        "Vuong's one-sided test asks instead whether the rival is closer to the truth, with "
+        "Akaike's correction. None is adjusted for the number of tests.",
+        columns=["Null", "Rival", "Test", "2 × log-likelihood gain", "p-value", "Vuong's p-value"],
+        rows=rows,
+        citations=["cox1961", "vuong1989"],
+    )
+
+
+def encompassing_table(contest: Contest) -> Table:
+    def measure(model: Entrant, rival: Entrant) -> list[Cell]:
+        gains = _gains(contest, model, rival)
+        p_value = min(1, 2 * min(_upper_tail(gains), _upper_tail(-gains)))
+        return [Cell(value=gains[0]), Cell(value=gains[1:].mean()), Cell(value=p_value)]
+
+    return Table(
+        name="encompassing",
+        title="Encompassing",
+        caption="A model encompasses a rival if its own networks give the rival the fit that it "
+        "got on the data, measured as log-likelihood above constant density. A small two-sided "
+        "p-value says that it does not. Prefer a model that encompasses its rival and is not "
+        "encompassed by it.",
+        columns=["Simulated", "Rival", "Rival's fit to the data", "To simulations", "p-value"],
+        rows=[
+            [
+                Cell(text=model.name),
+                Cell(text=rival.name),
+                *cells_or_reason(3, measure, model, rival),
+            ]
+            for model, rival in permutations(contest.entrants, 2)
+        ],
+        citations=["mizon1986"],
+    )
+
+
+def _upper_tail(values: Floats) -> float:
+    return float(np.mean(values >= values[0] - 1e-4))
+
+
+def _gains(contest: Contest, source: Entrant, fitted: Entrant) -> Floats:
+    """A model's log-likelihood above constant density: on the data, then on another's draws."""
+    key = f"gains of {fitted.name!r} on {source.name!r}"
+    if key not in contest.shared:
+        fit, network = source.fitted(), contest.network
+        comparable_likelihood(fitted.fitted())
+        refit, streams = refitter(fitted.fitted()), contest.streams.child("selection")
+        sample = fit.sample
+        if fit.conditional and fit.conditional.exact:
+            sample, _ = fit.conditional.start(streams.child("hub").rng())
+        if sample is None:
+            raise FitError("The null cannot be simulated at will.")
+
+        def gain(index: int) -> float:
+            rng = streams.rng(index)
+            return _gain(sample(rng) if index else network, refit, rng)
+
+        compiled = fit.compiled and fitted.fitted().compiled
+        contest.shared[key] = np.array(contest.workers.map(gain, DRAWS + 1, "tests", compiled))
+    return contest.shared[key]
+
+
+def _gain(network: Network, refit: Fitter, rng: Generator) -> float:
+    edges, pairs = np.array(network.edge_count), network.pair_count
+    constant = bernoulli_log_likelihood(edges, pairs, edges / pairs)
+    return round(comparable_likelihood(refit(network, rng)).value - constant, 6)
+
+
+def _is_within(contest: Contest, small: Fit, large: Fit) -> bool:
+    """Whether a random member of the one family is in the other."""
+    if not (small.linear and large.linear) or small.blocks_estimated:
+        return False
+    try:
+        inner, outer = (regression(contest.network, fit)[0] for fit in (small, large))
+    except FitError:
+        return False
+    log_odds = inner @ contest.streams.child("nesting").rng().standard_normal(inner.shape[1])
+    left = lsqr(outer, log_odds, atol=1e-10, btol=1e-10, iter_lim=300)[3]
+    return bool(left <= 1e-5 * np.linalg.norm(log_odds))
+
+
+def _vuong(contest: Contest, null: Entrant, rival: Entrant) -> list[Cell]:
+    network, fits = contest.network, (null.fitted(), rival.fitted())
+    if any(fit.blocks_estimated or not fit.linear for fit in fits):
+        raise FitError("It needs two regular models, with no estimated blocks or positions.")
+    if _is_within(contest, *fits):
+        raise FitError("The models are nested.")
+    chances = [regression(network, fit)[2] for fit in fits]
+    scored = Scored.of(network, Listing(*network.pairs()), chances[0])
+    gains = log_losses(scored.outcomes, chances[0]) - log_losses(scored.outcomes, chances[1])
+    error = standard_error(scored, gains)
+    if not error:
+        raise FitError("The two models give the same probabilities.")
+    counts = [comparable_likelihood(fit).parameters or 0 for fit in fits]
+    lead = gains.mean() - (counts[1] - counts[0]) / len(gains)
+    return [Cell(value=float(ndtr(-lead / error)))]
