@@ -1,1 +1,61 @@
-"""Goodness-of-fit reports for network models."""
+"""Goodness-of-fit reports for network models.
+
+Names load on first use, so importing the package loads no compiler or plotting library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gofreport.errors import InputError
+    from gofreport.models.contract import check_model
+    from gofreport.models.protocol import Fit, Model
+    from gofreport.models.supplied import supplied
+    from gofreport.network import Network
+    from gofreport.odds import EdgeOdds
+    from gofreport.pipeline import check
+    from gofreport.readers import read_network
+    from gofreport.report import Report, load_report
+    from gofreport.verification import verify
+
+_HOMES = {
+    "EdgeOdds": "odds",
+    "Fit": "models.protocol",
+    "InputError": "errors",
+    "Model": "models.protocol",
+    "Network": "network",
+    "Report": "report",
+    "check": "pipeline",
+    "check_model": "models.contract",
+    "load_report": "report",
+    "read_network": "readers",
+    "supplied": "models.supplied",
+    "verify": "verification",
+}
+
+__all__ = [
+    "EdgeOdds",
+    "Fit",
+    "InputError",
+    "Model",
+    "Network",
+    "Report",
+    "check",
+    "check_model",
+    "load_report",
+    "read_network",
+    "supplied",
+    "verify",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

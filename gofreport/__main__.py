@@ -1,0 +1,3 @@
+from gofreport.cli import main
+
+main(prog_name="gofreport")

@@ -1,0 +1,252 @@
+"""The command line. The product is imported inside each command, so that help comes at once."""
+
+import json
+import logging
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gofreport.errors import InputError
+
+if TYPE_CHECKING:
+    from gofreport.report import Report
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        logging.basicConfig(format="%(message)s", handlers=[_own_messages()])
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+        except MemoryError:
+            click.echo("Error: Memory ran out. Use fewer --jobs, or a smaller network.", err=True)
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            sys.exit(130)
+        sys.exit(2)
+
+
+def _own_messages() -> logging.Handler:
+    handler = logging.StreamHandler()
+    handler.addFilter(logging.Filter("gofreport"))
+    return handler
+
+
+def _options(*options: Decorator) -> Decorator:
+    def apply(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+def _flag(name: str, text: str) -> Decorator:
+    return click.option(name, is_flag=True, default=None, help=text)
+
+
+_reading = _options(
+    click.option("--nodes", metavar="FILE", help="A node table: isolates and attributes."),
+    click.option("--directed/--undirected", default=None, help="Override the file's direction."),
+    _flag("--bipartite", "Read a two-mode network."),
+    click.option("--columns", metavar="SOURCE,TARGET[,WEIGHT]", help="An edge list's columns."),
+    click.option("--layout", metavar="matrix|edges", help="For a table that could be either."),
+    click.option("--min-weight", type=float, help="The least weight that is an edge."),
+    _flag("--largest-component", "Keep the largest component."),
+)
+_running = _options(
+    click.option("-m", "--model", multiple=True, metavar="[NAME=]SPEC", help="A model. Repeats."),
+    click.option("-j", "--jobs", type=int, help="Cores to use.  [default: all]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    click.option("--progress/--no-progress", default=True, help="Show progress bars."),
+)
+_writing = _options(
+    click.option(
+        "-o", "--output", multiple=True, metavar="FILE", help=".html, .pdf or .json. Repeats."
+    ),
+    click.option(
+        "--export", metavar="FOLDER", help="Write figures, tables and methods for a paper."
+    ),
+    click.option("--title", help="The report's title."),
+    click.option("--author", multiple=True, help="An author. Repeats."),
+    click.option("--paper", type=click.Choice(["A4", "Letter"], case_sensitive=False)),
+)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="gofreport")
+def main() -> None:
+    """Check whether a model fits a network, and write a report."""
+
+
+@main.command()
+@click.argument("network", required=False)
+@_running
+@_writing
+@_reading
+@click.option("-n", "--replicates", type=int, help="Networks to simulate.  [default: 999]")
+@click.option("--seed", type=int, help="Fixes every result.  [default: 0]")
+@click.option("--statistics", metavar="A,B", help="Names, `default` or `none`.")
+@click.option("--alpha", type=float, help="The level of the test.  [default: 0.05]")
+@click.option("--reference", help="auto, conditional, refit, adjusted or fitted.")
+@click.option("--cv", metavar="SCHEME", help="latin (the default), random, net, loo or none.")
+@click.option("--folds", type=int, help="Folds of cross-validation.  [default: 5]")
+@click.option("--repeats", type=int, help="Rounds of cross-validation.  [default: 1]")
+@click.option("--compare", metavar="A,B", help="Further ways to compare models, or `all`.")
+@click.option("--sampling-rate", type=float, help="Share of held-out non-edges in `predictions:`.")
+@click.option("--spectral-fit/--no-spectral-fit", default=None, help="Compute the spectral fit.")
+@_flag("--exact-spectrum", "Take exact eigenvalues above 500 nodes too.")
+@_flag("--slow-refit", "Cross-validate a dyad-dependent ERGM.")
+@_flag("--drawing", "Draw the network beside replicates.")
+@_flag("--name-nodes", "Name the worst-fitted nodes and pairs.")
+@_flag("--embed-data", "Put the network itself in the report.")
+def check(network: str | None, model: Sequence[str], **options: Any) -> None:
+    """Check models against NETWORK. With no --model, check er, beta and dcsbm.
+
+    \b
+    Your own fit:  probabilities:FILE  predictions:FILE  replicates:FOLDER
+                   python:FILE:NAME  ergm:FIT.rds (NETWORK may be left out)
+    Built in:      er  beta  sbm[:by=ATTRIBUTE|:k=4|:k=1..6]  dcsbm[:...]
+                   logit:match=A+B,factor=C,absdiff=D  latent:d=2  graphon
+    Combined:      average[:stacking|:bayes|:exponential]  bagging:SPEC  posterior:SPEC
+    """
+    from gofreport import pipeline, specs
+
+    models = [specs.split_name(argument) for argument in model]
+    texts = [each if isinstance(each, str) else next(iter(each.values())) for each in models]
+    inputs = [network, options["nodes"], *(path for text in texts for path in specs.paths_in(text))]
+    writing = {key: options.pop(key) for key in ("output", "export", "title", "author", "paper")}
+    _check_outputs(writing["output"], writing["export"], inputs)
+    report = pipeline.check(network, models or None, **_given(options))
+    click.echo(report.summary())
+    if not writing["output"] and not writing["export"]:
+        click.echo("For the full report, add -o report.html or -o report.pdf.", err=True)
+    _write(report, rescue=True, **writing)
+
+
+@main.command()
+@click.argument("network")
+@_reading
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def inspect(network: str, as_json: bool, **reading: Any) -> None:
+    """Show how NETWORK is read."""
+    from gofreport.audit import summarise
+    from gofreport.readers import read_network
+    from gofreport.results import to_dict
+
+    summary = to_dict(summarise(read_network(network, **_given(reading))))
+    if as_json:
+        click.echo(json.dumps(summary, indent=2))
+        return
+    assumptions = summary.pop("assumptions")
+    del summary["attribute_fingerprints"]
+    for key, value in summary.items():
+        click.echo(f"{key.replace('_', ' ').capitalize():<17}{_in_words(value)}")
+    for assumption in assumptions:
+        click.echo(f"{'Assumed':<17}{assumption}")
+
+
+@main.command()
+@click.argument("report")
+@_writing
+def render(report: str, **writing: Any) -> None:
+    """Write a saved REPORT in another format, without simulating."""
+    from gofreport.report import load_report
+
+    if not writing["output"] and not writing["export"]:
+        raise InputError("Say what to write, as in -o report.pdf.")
+    _check_outputs(writing["output"], writing["export"], [report])
+    _write(load_report(report), rescue=False, **writing)
+
+
+@main.command()
+@click.argument("report")
+@click.argument("network", required=False)
+@_running
+@_reading
+def verify(report: str, network: str | None, model: Sequence[str], **options: Any) -> None:
+    """Rerun REPORT and compare. The exit status is 1 if it differs."""
+    from gofreport import specs, verification
+
+    models = [specs.split_name(argument) for argument in model]
+    found = verification.verify(report, network, models or None, **_given(options))
+    click.echo(str(found))
+    sys.exit(0 if found else 1)
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value is not None}
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(_in_words, value)) or "none"
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
+    return value or "none"
+
+
+def _check_outputs(outputs: Sequence[str], export: str | None, inputs: Iterable[Any]) -> None:
+    from gofreport.report import check_output
+
+    sources = [Path(each).expanduser() for each in inputs if each]
+    for output in map(Path, outputs):
+        for source in filter(Path.exists, sources):
+            # A file in a folder of replicates is an input, or would be taken for one next time.
+            if any(place.exists() and place.samefile(source) for place in (output, output.parent)):
+                raise InputError(
+                    f"The output {str(output)!r} would overwrite an input. Choose another."
+                )
+        check_output(output)
+    if export:
+        folder = Path(export).resolve()
+        if any(folder in (source.resolve(), source.resolve().parent) for source in sources):
+            raise InputError(f"Exporting to {export!r} could overwrite an input. Use a new folder.")
+        nearest = next(place for place in (folder, *folder.parents) if place.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise InputError(f"Cannot write to {export!r}. Choose another folder.")
+
+
+def _write(
+    report: "Report",
+    output: Sequence[str],
+    export: str | None,
+    title: str | None,
+    author: Sequence[str],
+    paper: str | None,
+    rescue: bool,
+) -> None:
+    """With `rescue`, results that cannot be written as asked are kept in a temporary file."""
+    report = report.titled(title, author or None, paper)
+    # The formats least likely to fail go first.
+    order = {".json": 0, ".pdf": 2}
+    try:
+        for path in sorted(output, key=lambda path: order.get(Path(path).suffix.lower(), 1)):
+            report.save(path)
+            click.echo(f"Wrote {path}", err=True)
+            rescue = False
+        if export:
+            click.echo(f"Wrote {len(report.export(export))} files to {export}", err=True)
+    except BaseException:
+        if rescue:
+            with tempfile.NamedTemporaryFile(
+                prefix="gofreport-", suffix=".json", delete=False
+            ) as file:
+                file.write(report.render(".json"))
+            click.echo(
+                f"The results are safe in {file.name}: `gofreport render` opens it.", err=True
+            )
+        raise

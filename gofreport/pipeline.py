@@ -1,0 +1,300 @@
+"""`check`: the only place that knows the order of the steps."""
+
+import logging
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from msgspec.structs import replace
+
+from gofreport import audit, specs
+from gofreport.arrays import cached
+from gofreport.comparison import Contest, Entrant, compare_models, criteria
+from gofreport.errors import FitError, InputError
+from gofreport.models.protocol import Fit
+from gofreport.network import Network
+from gofreport.prediction import Plan, count_edges, named_tables, plan_folds, predict
+from gofreport.readers import as_network
+from gofreport.report import Report, draw_networks
+from gofreport.results import FORMAT, Diagnosis, ModelResult, Results, Settings
+from gofreport.settings import checked_settings, listed, whole_number
+from gofreport.simulation.references import Choice, choose
+from gofreport.simulation.replicates import Replicates, unconditional
+from gofreport.simulation.spectral import SpectralYardstick
+from gofreport.simulation.streams import Streams
+from gofreport.simulation.structure import check_structure
+from gofreport.simulation.workers import Workers
+from gofreport.specs import Candidate
+from gofreport.statistics import Statistic, select, spectral_signature
+
+MAX_JOBS = 1024
+MAX_DRAWN_NODES = 5000
+DRAWN_REPLICATES = 3
+
+logger = logging.getLogger("gofreport")
+
+
+def check(
+    network: Any = None,
+    model: Any = None,
+    replicates: int = 999,
+    seed: int = 0,
+    statistics: Any = None,
+    alpha: float = 0.05,
+    reference: str = "auto",
+    cv: str = "latin",
+    folds: int = 5,
+    jobs: int | None = None,
+    *,
+    repeats: int = 1,
+    compare: bool | str | Sequence[str] | None = None,
+    exact_spectrum: bool = False,
+    spectral_fit: bool = True,
+    slow_refit: bool = False,
+    sampling_rate: float | None = None,
+    drawing: bool = False,
+    name_nodes: bool = False,
+    embed_data: bool = False,
+    scheduler: str | None = None,
+    progress: bool | None = None,
+    **reading: Any,
+) -> Report:
+    """Check one model, or `{name: model}`, against a network. With none, check the baselines.
+
+    `network` is a graph, a matrix, a path or a `Network`, and may be None if the model carries
+    it. A model is a spec such as "sbm:k=3", a matrix of edge probabilities, a function from a
+    numpy Generator to a graph, a list of replicates, another library's fit, or a `Model`.
+    Further keywords are the options of `read_network`. Bad input raises `InputError`.
+    """
+    settings = checked_settings(**locals())
+    cores = None if jobs in (None, -1) else whole_number("jobs", jobs, 1, MAX_JOBS)
+    shown = sys.stderr.isatty() or "ipykernel" in sys.modules if progress is None else progress
+    with Workers(cores, scheduler, shown) as workers:
+        observed = None if network is None else as_network(network, **reading)
+        models = specs.candidates(model, settings)
+        observed = _checkable(observed, models)
+        return Report(run(observed, models, settings, statistics, workers, reading))
+
+
+def run(
+    network: Network,
+    models: Sequence[Candidate],
+    settings: Settings,
+    requested: Any,
+    workers: Workers,
+    reading: Mapping[str, Any],
+) -> Results:
+    streams = Streams(settings.seed)
+    statistics = _statistics(network, requested, settings, streams)
+    if requested is not None:
+        settings = replace(settings, statistics=[each.name for each in statistics])
+    record = audit.audit(network, models, settings, reading)
+    if not all(each.compiled for each in statistics):
+        record = replace(record, command=None)
+    plan = plan_folds(network, settings.cv, settings.folds, settings.repeats, streams)
+    steps = _Steps(network, settings, statistics, plan, streams, workers)
+
+    # Everything is fitted first, so that bad input is found before the long work.
+    fitted = {}
+    failures: dict[str, InputError] = {}
+    for model in models:
+        try:
+            fitted[model.name] = steps.fit(model)
+        except FitError as error:
+            failures[model.name] = error
+    entrants = {}
+    for model in models:
+        try:
+            if model.name in fitted:
+                workers.subject = f"{model.name}: "
+                entrants[model.name] = steps.assess(model, *fitted[model.name])
+        except InputError as error:
+            failures[model.name] = error
+    if not entrants:
+        raise next(iter(failures.values()))
+    workers.subject = ""
+    everyone = [entrants.get(each.name) or _failed(each, failures[each.name]) for each in models]
+    contest = Contest(network, everyone, plan, streams.child("comparison"), workers)
+    return Results(
+        format=FORMAT,
+        network=audit.summarise(network),
+        models=[each.result for each in everyone],
+        comparison=compare_models(contest, settings.compare),
+        audit=record,
+        data=audit.embed(network) if settings.embed_data else None,
+    )
+
+
+def _checkable(network: Network | None, models: Sequence[Candidate]) -> Network:
+    network = network or next((model.network for model in models if model.network), None)
+    if network is None:
+        raise InputError("No network was given, and no model carries one. Name the network first.")
+    if not network.pair_count:
+        raise InputError(
+            f"The network has {network.size} node{'s' * (network.size != 1)} and no observed pair "
+            "of nodes, so there is nothing to check. See how it was read with `gofreport inspect`."
+        )
+    return network
+
+
+def _statistics(
+    network: Network, requested: Any, settings: Settings, streams: Streams
+) -> list[Statistic]:
+    names = None if requested is None else listed(requested)
+    if names in ([], ["none"]):
+        return []
+    rng = streams.child("statistics").rng()
+    return select(network, names, rng, exact_spectrum=settings.exact_spectrum)
+
+
+def _blank(model: Candidate, description: str) -> ModelResult:
+    return ModelResult(
+        name=model.name,
+        description=description,
+        spec=model.spec,
+        built_in=model.built_in,
+        verdict="inconclusive",
+    )
+
+
+def _failed(model: Candidate, error: InputError) -> Entrant:
+    logger.error("%s failed. %s", model.name, error)
+    # Only a FitError is sure to name no node and no path.
+    message = str(error) if isinstance(error, FitError) else "Its simulation raised an error."
+    diagnoses = [Diagnosis(kind="failed", message=message)]
+    return Entrant(replace(_blank(model, "model that could not be checked"), diagnoses=diagnoses))
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """The steps for one model. All models draw on the same streams, so their order is no matter."""
+
+    network: Network
+    settings: Settings
+    statistics: list[Statistic]
+    plan: Plan
+    streams: Streams
+    workers: Workers
+
+    def fit(self, model: Candidate) -> tuple[Fit, Choice | None]:
+        fit = model.fit(self.network, self.streams.child("fit").rng())
+        if not (fit.simulates and self.statistics):
+            return fit, None
+        return fit, choose(self.network, fit, self.settings.reference, self.streams)
+
+    def assess(self, model: Candidate, fit: Fit, choice: Choice | None) -> Entrant:
+        network, settings = self.network, self.settings
+        result = replace(
+            _blank(model, fit.description),
+            fingerprint=fit.fingerprint,
+            criteria=criteria(network, fit),
+            coefficients=dict(fit.coefficients),
+            notes=list(fit.notes),
+            citations=list(fit.citations),
+            diagnoses=_warnings_of(fit),
+        )
+        replicates = None
+        if fit.simulates and (choice or not fit.probabilities or settings.drawing):
+            replicates = unconditional(network, fit, settings.replicates, self._replicate_streams)
+        if replicates and choice:
+            result = self._with_structure(result, fit, choice, replicates)
+        else:
+            why = "No statistics were asked for" if fit.simulates else "It cannot be simulated"
+            message = f"{why}, so its structure was not tested."
+            result.diagnoses.append(Diagnosis(kind="not simulated", message=message))
+        if replicates and settings.drawing:
+            result = self._with_drawing(result, replicates)
+        return self._with_prediction(result, fit, replicates)
+
+    @property
+    def _replicate_streams(self) -> Streams:
+        return self.streams.child("replicates")
+
+    @cached
+    def _yardstick(self) -> SpectralYardstick:
+        rng, exact = self.streams.child("spectrum").rng(), self.settings.exact_spectrum
+        signature = spectral_signature(self.network, rng, exact_spectrum=exact)
+        return SpectralYardstick(self.network, signature, self._replicate_streams, self.workers)
+
+    def _with_structure(
+        self, result: ModelResult, fit: Fit, choice: Choice, replicates: Replicates
+    ) -> ModelResult:
+        usable = [each for each in self.statistics if fit.odds or not each.needs_odds]
+        for each in self.statistics:
+            if each not in usable:
+                result.not_checked[each.title] = "It needs a probability for each pair."
+        streams = self.streams.child("structure")
+        found = check_structure(
+            self.network, fit, choice, replicates, usable, self.settings, streams, self.workers
+        )
+        spectral = self.settings.spectral_fit and "laplacian_spectrum" in found.statistics
+        return replace(
+            result,
+            verdict=found.verdict,
+            p_value=found.p_value,
+            reference=found.choice.reference,
+            reference_reason=found.choice.reason,
+            replicates=found.replicates,
+            effective_replicates=found.effective,
+            statistics=found.statistics,
+            diagnoses=sorted(result.diagnoses + found.diagnoses, key=_gravity),
+            notes=result.notes + found.notes,
+            spectral_fit=self._yardstick.fit(replicates) if spectral else None,
+        )
+
+    def _with_drawing(self, result: ModelResult, replicates: Replicates) -> ModelResult:
+        if self.network.size > MAX_DRAWN_NODES:
+            result.not_checked["Drawing"] = f"It is made for at most {MAX_DRAWN_NODES:,} nodes."
+            return result
+        few = replicates.thinned(DRAWN_REPLICATES)
+        shown = {"Observed": self.network} | {
+            f"Replicate {i + 1}": few[i] for i in range(few.count)
+        }
+        panels = [(title, each.size, *each.edges) for title, each in shown.items()]
+        return replace(result, drawing=draw_networks(panels, self.settings.seed))
+
+    def _with_prediction(
+        self, result: ModelResult, fit: Fit, replicates: Replicates | None
+    ) -> Entrant:
+        if self.settings.cv == "none" and not fit.forecasts and fit.refit:
+            result.not_checked["Link prediction"] = "Cross-validation was turned off."
+            return Entrant(result, fit)
+
+        def frequencies(*pairs: Any) -> Any:
+            assert replicates
+            return count_edges((replicates[i] for i in range(replicates.count)), *pairs)
+
+        predicted = predict(
+            self.network,
+            fit,
+            self.plan,
+            self.streams.child("prediction"),
+            self.workers,
+            replicate_frequencies=frequencies if replicates and replicates.dependent else None,
+        )
+        if predicted.reason:
+            result.not_checked["Link prediction"] = predicted.reason
+        if predicted.scored and self.settings.name_nodes:
+            result = replace(result, named=named_tables(self.network, predicted.scored))
+        return Entrant(replace(result, prediction=predicted.result), fit, predicted.scored)
+
+
+def _warnings_of(fit: Fit) -> list[Diagnosis]:
+    found = []
+    if not fit.converged:
+        message = (
+            "The fit did not converge, so what follows may reflect the fitting, not the model."
+        )
+        found.append(Diagnosis(kind="not converged", message=message))
+    if not fit.reproducible:
+        message = (
+            "The sampler draws from a source other than the generator that it is given, so the "
+            "seed does not fix these results. It was run in order and checked as a chain."
+        )
+        found.append(Diagnosis(kind="not reproducible", message=message))
+    return found
+
+
+def _gravity(diagnosis: Diagnosis) -> int:
+    return get_args(Diagnosis.__annotations__["kind"]).index(diagnosis.kind)

@@ -1,0 +1,220 @@
+"""`verify`: reruns a saved report and says whether, and where, it differs.
+
+A report is not trusted. Only built-in models are rebuilt from it; no file that it names is opened.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import msgspec
+
+from gofreport import audit, specs
+from gofreport.errors import InputError
+from gofreport.network import Network
+from gofreport.pipeline import MAX_JOBS, run
+from gofreport.readers import as_network
+from gofreport.report import load_report, visible_changes
+from gofreport.report.files import PathLike
+from gofreport.results import NetworkSummary, Results, Settings, to_dict
+from gofreport.settings import checked_settings, listed, whole_number
+from gofreport.simulation.workers import Workers
+from gofreport.specs import Candidate
+
+Outcome = Literal["reproduced", "altered", "other data", "other numbers", "another version"]
+
+RELATIVE_NOISE = 1e-5
+ABSOLUTE_NOISE = 1e-8
+DIFFERENCES_SHOWN = 20
+# These describe where the inputs came from, or are pictures, and hold no result.
+NOT_COMPARED = frozenset({"spec", "built_in", "drawing"})
+OF_THE_DATA = (
+    "nodes",
+    "edges",
+    "directed",
+    "bipartite",
+    "parts",
+    "missing_dyads",
+    "pairs",
+    "density",
+    "isolates",
+)
+MEANINGS: dict[Outcome, str] = {
+    "reproduced": "the rerun gives the report's results.",
+    "altered": "what the report shows is not what its embedded results say.",
+    "other data": "this is not the network that the report was made from.",
+    "other numbers": "the rerun gives other results from the same network.",
+    "another version": "the rerun differs, and the report was made by another version.",
+}
+
+
+@dataclass(frozen=True)
+class Verification:
+    outcome: Outcome
+    details: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.outcome == "reproduced"
+
+    def __str__(self) -> str:
+        lines = [f"  {detail}" for detail in self.details[:DIFFERENCES_SHOWN]]
+        if len(self.details) > DIFFERENCES_SHOWN:
+            lines.append(f"  and {len(self.details) - DIFFERENCES_SHOWN:,} more")
+        return "\n".join([f"{self.outcome.capitalize()}: {MEANINGS[self.outcome]}", *lines])
+
+
+def verify(
+    report: PathLike,
+    network: Any = None,
+    model: Any = None,
+    *,
+    statistics: Any = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+    **reading: Any,
+) -> Verification:
+    """Rerun a saved report. The result is true if it was reproduced.
+
+    `model` supplies the models that are not built in, and `statistics` the user's own functions.
+    The reading options default to the report's, except for the node table.
+    """
+    saved = load_report(report).results
+    settings = checked_settings(**msgspec.structs.asdict(saved.audit.settings))
+    given = [] if model is None else specs.candidates(model, settings)
+    observed = _network(saved, network, given, reading)
+    versions = _other_versions(saved, audit.audit(observed, [], settings, {}).versions)
+    same_product = not any(line.startswith("gofreport ") for line in versions)
+    changes = visible_changes(report)
+    if changes:
+        return Verification("altered" if same_product else "another version", (*versions, *changes))
+    summary = audit.summarise(observed)
+    if mismatches := _data_mismatches(saved.network, summary):
+        return Verification("other data", mismatches)
+    models = _models(saved, given, settings)
+    functions = {getattr(each, "__name__", None): each for each in listed(statistics)}
+    names = saved.audit.settings.statistics
+    requested = None if names is None else [functions.get(name, name) for name in names]
+    cores = None if jobs is None else whole_number("jobs", jobs, 1, MAX_JOBS)
+    with Workers(cores, scheduler, progress) as workers:
+        rerun = run(
+            _with_attributes(observed, saved.network), models, settings, requested, workers, {}
+        )
+    differences = tuple(_differences(_comparable(saved), _comparable(rerun), ""))
+    if not differences:
+        return Verification("reproduced", versions)
+    return Verification(
+        "other numbers" if same_product else "another version", versions + differences
+    )
+
+
+def _network(
+    saved: Results, network: Any, given: list[Candidate], reading: Mapping[str, Any]
+) -> Network:
+    if network is not None:
+        known = ("directed", "bipartite", "columns", "largest_component", "min_weight", "layout")
+        options: dict[str, Any] = {
+            key: value for key, value in saved.audit.reading.items() if key in known
+        }
+        return as_network(network, **(options | dict(reading)))
+    if saved.data:
+        return audit.embedded_network(saved.data, saved.network)
+    for model in given:
+        if model.network:
+            return model.network
+    raise InputError("The report does not hold its data. Name the network after the report.")
+
+
+def _other_versions(saved: Results, here: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(
+        f"{name} was {saved.audit.versions.get(name)!r} for the report, and is {version!r} here"
+        for name, version in here.items()
+        if saved.audit.versions.get(name) != version
+    )
+
+
+def _data_mismatches(saved: NetworkSummary, here: NetworkSummary) -> tuple[str, ...]:
+    if saved.fingerprint != here.fingerprint:
+        counts = _differences(_data_of(saved), _data_of(here), "network")
+        return tuple(counts) or ("the counts agree, but the names or the edges do not",)
+    return tuple(
+        f"the node attribute {name!r} "
+        + (
+            "has other values"
+            if name in here.attributes
+            else "is absent: give the node table with --nodes"
+        )
+        for name, fingerprint in saved.attribute_fingerprints.items()
+        if here.attribute_fingerprints.get(name) != fingerprint
+    )
+
+
+def _with_attributes(network: Network, saved: NetworkSummary) -> Network:
+    """Further attributes would add statistics that the report's run did not have."""
+    kept = {key: values for key, values in network.attributes.items() if key in saved.attributes}
+    return replace(network, node_set=replace(network.node_set, attributes=kept))
+
+
+def _models(saved: Results, given: list[Candidate], settings: Settings) -> list[Candidate]:
+    """The report's models in order. Those given go by name or spec, and failing that in turn."""
+    spare, chosen = list(given), {}
+    for each in saved.models:
+        for model in spare:
+            if model.name == each.name or (model.spec and model.spec == each.spec):
+                chosen[each.name] = model
+                spare.remove(model)
+                break
+    for each in saved.models:
+        if each.name in chosen:
+            continue
+        if not (each.spec and specs.is_built_in(each.spec)):
+            if not spare:
+                raise InputError(
+                    f"The model {each.name!r} must be supplied: it is not built in, and a report "
+                    "is never trusted to name files or code. Give it with --model."
+                )
+            chosen[each.name] = spare.pop(0)
+    return specs.candidates(
+        {each.name: chosen.get(each.name, each.spec) for each in saved.models}, settings
+    )
+
+
+def _data_of(summary: NetworkSummary) -> dict[str, Any]:
+    return {key: getattr(summary, key) for key in OF_THE_DATA}
+
+
+def _comparable(results: Results) -> dict[str, Any]:
+    content = to_dict(results)
+    models = {
+        model["name"]: {key: value for key, value in model.items() if key not in NOT_COMPARED}
+        for model in content["models"]
+    }
+    data = content["data"] and {key: content["data"][key] for key in ("names", "edges", "missing")}
+    return {
+        "network": _data_of(results.network),
+        "models": models,
+        "comparison": content["comparison"],
+        "data": data,
+    }
+
+
+def _differences(saved: Any, here: Any, where: str) -> Iterator[str]:
+    if isinstance(saved, dict) and isinstance(here, dict):
+        for key in saved | here:
+            yield from _differences(saved.get(key), here.get(key), f"{where}.{key}".lstrip("."))
+    elif isinstance(saved, list) and isinstance(here, list) and len(saved) == len(here):
+        for index, pair in enumerate(zip(saved, here, strict=True)):
+            if found := list(_differences(pair[0], pair[1], f"{where}[{index}]")):
+                yield from found
+                if not isinstance(pair[0], dict):
+                    break  # one line a curve
+    elif not _same(saved, here):
+        yield f"{where}: {saved!r:.60} in the report, {here!r:.60} here"
+
+
+def _same(saved: Any, here: Any) -> bool:
+    numbers = isinstance(saved, int | float) and isinstance(here, int | float)
+    if numbers and float in (type(saved), type(here)):
+        return math.isclose(saved, here, rel_tol=RELATIVE_NOISE, abs_tol=ABSOLUTE_NOISE)
+    return saved == here

@@ -1,0 +1,1 @@
+"""Seeded studies of false alarms and power. `make validate` runs them."""

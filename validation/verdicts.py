@@ -1,0 +1,170 @@
+"""False alarms and power of the verdict, beside the reading of envelopes bin by bin."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import gofreport
+from gofreport.arrays import Floats
+from validation import networks as truths
+from validation.networks import World
+from validation.study import each, markdown
+
+REPLICATES = 199
+MOST_FALSE_ALARMS = 0.08
+FEWEST_IF_EXACT = 0.025
+LEAST_POWER = 0.8
+
+
+def beta_matrix(network: gofreport.Network) -> Floats:
+    degrees = network.to_numpy().sum(axis=1)
+    odds = degrees / np.sqrt(degrees.sum())
+    others = 1 - np.eye(network.size)
+    for _ in range(300):
+        odds = degrees / (others * odds / (1 + np.outer(odds, odds))).sum(axis=1)
+    return others * (1 - 1 / (1 + np.outer(odds, odds)))
+
+
+def block_matrix(network: gofreport.Network) -> Floats:
+    """Two blocks, by the sign of the second eigenvector."""
+    links = network.to_numpy()
+    side = np.linalg.eigh(links)[1][:, -2] > 0
+    members = np.column_stack([side, ~side]).astype(float)
+    pairs = members.T @ (1 - np.eye(network.size)) @ members
+    return members @ (members.T @ links @ members / np.maximum(pairs, 1)) @ members.T
+
+
+def embedding_matrix(network: gofreport.Network) -> Floats:
+    values, vectors = np.linalg.eigh(network.to_numpy())
+    positions = vectors[:, -2:] * np.sqrt(values[-2:])
+    return (positions @ positions.T).clip(0, 1)
+
+
+@dataclass(frozen=True)
+class Row:
+    truth: str
+    world: World
+    model: str | Callable[[gofreport.Network], Any]
+    least: float = 0.0
+    most: float = MOST_FALSE_ALARMS
+
+    @property
+    def checked_as(self) -> str:
+        model = self.model
+        return f"`{model}`" if isinstance(model, str) else model.__name__.replace("_", " ")
+
+    @property
+    def setting(self) -> str:
+        world = self.world
+        return f"{world.size} nodes, {world.kind}" + (", a tenth missing" if world.missing else "")
+
+    @property
+    def label(self) -> str:
+        return f"{self.truth} as {self.checked_as}, {self.setting}"
+
+
+def _true_families() -> list[Row]:
+    both, widely = [{}, {"kind": "directed"}], [{"kind": "bipartite"}, {"missing": 0.1}]
+    families: list[tuple[str, truths.Truth, str, list[Any], float]] = [
+        ("Erdős–Rényi", truths.constant, "er", both + widely, FEWEST_IF_EXACT),
+        ("Beta", truths.beta, "beta", both + widely, FEWEST_IF_EXACT),
+        ("Two blocks", truths.clear_blocks, "sbm", both + widely, 0),
+        ("Two weaker blocks", truths.two_blocks, "sbm:k=2", both, 0),
+        ("Erdős–Rényi", truths.constant, "sbm:k=2", [{}], 0),
+        ("Beta with blocks", truths.beta_with_blocks, "dcsbm", both, 0),
+        ("Beta with blocks", truths.beta_with_blocks, "dcsbm:k=2", [{}], 0),
+        ("Attributes", truths.by_attributes, "logit:match=half,absdiff=age", both, 0),
+        ("Latent positions", truths.latent, "latent:d=2", both, 0),
+        ("Smooth graphon", truths.smooth, "graphon", both, 0),
+    ]
+    return [
+        Row(name, World(truth, **options), spec, least)
+        for name, truth, spec, settings, least in families
+        for options in settings
+    ]
+
+
+TRUE_MODELS = [
+    *_true_families(),
+    *(
+        Row(name, World(truth, size=size, thinning=1 if size == 60 else 0.5 if thin else 1), fit)
+        for size in (60, 300)
+        for name, truth, fit, thin in [
+            ("Beta", truths.beta, beta_matrix, False),
+            ("Two blocks", truths.two_blocks, block_matrix, True),
+            ("Dot product", truths.dot_product, embedding_matrix, True),
+        ]
+    ),
+    Row(
+        "Erdős–Rényi (approximate spectra)",
+        World(truths.constant, size=600, thinning=0.07),
+        "er",
+        FEWEST_IF_EXACT,
+    ),
+]
+WRONG_MODELS = [
+    Row("Two weaker blocks", World(truths.two_blocks), "er", LEAST_POWER, 1),
+    Row("Beta with blocks", World(truths.beta_with_blocks), "beta", LEAST_POWER, 1),
+    Row("Beta with blocks", World(truths.beta_with_blocks), beta_matrix, LEAST_POWER, 1),
+    Row("Beta", World(truths.beta), "er", 0, 1),
+    Row("Beta with blocks", World(truths.beta_with_blocks), "sbm:k=2", 0, 1),
+    Row("Latent positions", World(truths.latent), "beta", 0, 1),
+]
+
+
+def trial(row: Row, first: int, index: int) -> tuple[bool, bool, bool, str]:
+    """Whether it is rejected, inconclusive, and outside some pointwise band; and the reference."""
+    rng = np.random.default_rng([zlib.crc32(row.label.encode()), first + index])
+    network = row.world.draw(rng)
+    result = gofreport.check(
+        network,
+        row.model if isinstance(row.model, str) else row.model(network),
+        replicates=REPLICATES,
+        seed=first + index,
+        cv="none",
+        spectral_fit=False,
+        jobs=1,
+        progress=False,
+    ).results.models[0]
+    curves = [
+        np.array([curve.pointwise_lower, curve.observed, curve.pointwise_upper], float)
+        for curve in result.statistics.values()
+        if curve.role != "fitted"
+    ]
+    any_bin = any((np.diff(curve, axis=0) < -1e-9).any() for curve in curves)
+    verdict = result.verdict
+    return verdict == "rejected", verdict == "inconclusive", any_bin, str(result.reference)
+
+
+def measure(row: Row, count: int, first: int = 0) -> tuple[float, float, float, str]:
+    *outcomes, references = zip(*each(partial(trial, row, first), count), strict=True)
+    rejected, inconclusive, any_bin = np.mean(outcomes, axis=1)
+    return rejected, inconclusive, any_bin, max(sorted(set(references)), key=references.count)
+
+
+def table(rows: list[Row], count: int) -> str:
+    """A row that misses its target is run once more on five times as many fresh networks."""
+    lines = []
+    for row in rows:
+        rejected, inconclusive, any_bin, reference = measure(row, count)
+        shown = f"{100 * rejected:.1f}"
+        if not row.least <= rejected <= row.most:
+            again = measure(row, 5 * count, first=count)[0]
+            missed = "" if row.least <= again <= row.most else ", **misses its target**"
+            shown += f" ({100 * again:.1f} on {5 * count:,} more{missed})"
+        percents = [f"{100 * inconclusive:.1f}", f"{100 * any_bin:.0f}"]
+        lines.append([row.truth, row.checked_as, row.setting, reference, shown, *percents])
+    header = [
+        "Truth",
+        "Checked as",
+        "Network",
+        "Reference",
+        "Rejected %",
+        "Inconclusive %",
+        "Any bin %",
+    ]
+    return markdown(header, lines)
