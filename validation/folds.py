@@ -35,7 +35,7 @@ def compare_schemes(size: int, within: float, between: float, index: int) -> Flo
     truth = np.where(tails % 2 == heads % 2, within, between)
     linked = rng.random(len(truth)) < truth
     network = Network.build([f"{node:03}" for node in range(size)], tails[linked], heads[linked])
-    fits = [specs.candidates(spec, network, Settings())[0].fit(network, rng) for spec in CANDIDATES]
+    fits = [specs.candidates(spec, Settings())[0].fit(network, rng) for spec in CANDIDATES]
     forecasts = fits[TRUE_MODEL].probabilities(tails, heads)
     risk = -np.mean(truth * np.log(forecasts) + (1 - truth) * np.log1p(-forecasts))
 

@@ -51,7 +51,7 @@ def stretched(probabilities, factor):
 
 
 def fitted(spec, network):
-    return specs.candidates(spec, network, Settings())[0].fit(network, np.random.default_rng(0))
+    return specs.candidates(spec, Settings())[0].fit(network, np.random.default_rng(0))
 
 
 def forecasting(tails, heads, probabilities, rate=None):
