@@ -69,7 +69,8 @@ def advice(
 
 def _family(model: ModelResult) -> str | None:
     """The built-in family, or None for a model whose terms may not all be known."""
-    return (model.spec or "").partition(":")[0] if model.built_in else None
+    family = re.sub("^(bagging|posterior):", "", model.spec or "").partition(":")[0]
+    return family if model.built_in and family != "average" else None
 
 
 def _has(model: ModelResult, topic: Topic) -> bool:

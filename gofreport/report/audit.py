@@ -4,7 +4,7 @@ import msgspec
 
 from gofreport.report.bibliography import works
 from gofreport.report.blocks import Block, Code, Facts, Heading, References, Section
-from gofreport.report.methods import methods
+from gofreport.report.methods import approximations, methods
 from gofreport.report.summary import network_line
 from gofreport.report.tables import table
 from gofreport.report.wording import counted, listed, number, sentences
@@ -79,7 +79,11 @@ def _data(network: NetworkSummary, reading: dict[str, str | float | bool]) -> Fa
                     f"Format: {network.file_format}",
                 )
             ],
-            "Changed": [sentences(listed(changes) or "No loop, repeat or weight was met")],
+            "Changed": [
+                sentences(
+                    listed(changes) or "Nothing: there were no loops, repeated edges or weights"
+                )
+            ],
             "Assumed": [*network.assumptions],
             "Options": [_options(dict(reading))],
             "Node order": [network.node_order],
@@ -107,10 +111,6 @@ def _model(model: ModelResult) -> Facts:
             criteria.note,
             criteria.incomparable,
         )
-    approximate: dict[str, list[str]] = {}
-    for result in model.statistics.values():
-        if result.approximation:
-            approximate.setdefault(result.approximation, []).append(result.title)
     given = f"; given as {model.spec}" if model.spec not in (None, model.name) else ""
     return _facts(
         {
@@ -118,7 +118,7 @@ def _model(model: ModelResult) -> Facts:
             "Fingerprint": [model.fingerprint],
             "Replicates": [sentences(drawn, model.reference_reason)],
             "Likelihood": [likelihood],
-            "Approximations": [f"{listed(titles)}: {how}" for how, titles in approximate.items()],
+            "Approximations": [*approximations(model.statistics.values())],
             "Notes": [*model.notes],
             "Not checked": [f"{what}: {why}" for what, why in model.not_checked.items()],
         }

@@ -54,7 +54,7 @@ def calibration_verdict(calibration: Calibration, alpha: float) -> str:
             found, f"Estimation alone could explain that (p = {p_value(model, alpha)})"
         )
     if plain is not None:
-        return f"No miscalibration was found (p = {p_value(plain, alpha)})"
+        return f"No overall miscalibration was found (p = {p_value(plain, alpha)})"
     if model is not None:
         return f"No miscalibration beyond estimation was found (p = {p_value(model, alpha)})"
     return "Calibration was not tested"
@@ -65,29 +65,37 @@ def outside(group: GroupCalibration) -> bool:
     return low is not None and high is not None and not low <= group.frequency <= high
 
 
-def stray_groups(calibration: Calibration) -> list[GroupCalibration]:
-    """The groups outside their range, by the number of edges that the forecasts miss."""
-    strays = filter(outside, calibration.groups)
-    return sorted(strays, key=lambda group: -group.pairs * abs(group.frequency - group.forecast))
-
-
-def group_verdict(calibration: Calibration) -> str | None:
-    strays = stray_groups(calibration)
-    if not strays:
-        return None
-    worst = strays[0]
+def group_name(group: GroupCalibration) -> str:
+    grouping = group.grouping.removeprefix("attribute ")
     return (
-        f"{len(strays)} of {counted(len(calibration.groups), 'group')} of pairs "
-        f"{'is' if len(strays) == 1 else 'are'} off: for {worst.grouping} {worst.group}, "
-        f"{percent(worst.forecast)} is forecast and {percent(worst.frequency)} are linked"
+        group.group if grouping in ("block pair", "degree class") else f"{grouping} {group.group}"
     )
 
 
-def prediction_verdict(prediction: Prediction, alpha: float, groups: bool) -> str:
+def worst_groups(calibration: Calibration) -> list[GroupCalibration]:
+    """Those outside their range first, and then by the number of edges that forecasts miss."""
+    return sorted(
+        calibration.groups, key=lambda g: (not outside(g), -g.pairs * abs(g.frequency - g.forecast))
+    )
+
+
+def group_verdict(calibration: Calibration, example: bool = True) -> str | None:
+    strays = [group for group in worst_groups(calibration) if outside(group)]
+    if not strays:
+        return None
+    worst, total = strays[0], counted(len(calibration.groups), "group")
+    found = f"Forecasts are off in {len(strays)} of {total} of pairs"
+    if not example:
+        return found
+    return (
+        f"{found}: “{group_name(worst)}” is given {percent(worst.forecast)}, and linked "
+        f"{percent(worst.frequency)} of the time"
+    )
+
+
+def prediction_verdict(prediction: Prediction, alpha: float, full: bool) -> str:
     calibration = prediction.calibration
     if calibration is None:
         return sentences(skill(prediction))
-    by_group = group_verdict(calibration)
-    if by_group and not groups:
-        by_group = "Some groups of pairs are off"
-    return sentences(skill(prediction), calibration_verdict(calibration, alpha), by_group)
+    overall = calibration_verdict(calibration, alpha)
+    return sentences(skill(prediction), overall, group_verdict(calibration, full))

@@ -10,19 +10,20 @@ import math
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import NullLocator
 from matplotlib.transforms import ScaledTranslation, Transform
 
 from gofreport.arrays import Floats
 from gofreport.report.blocks import THIRD, Panel, Plate
+from gofreport.report.scales import Scale
 from gofreport.report.wording import printable
 
 INK, MUTED, RULE = "#17212b", "#55626f", "#e6eaee"
@@ -30,6 +31,7 @@ JOINT, POINTWISE, MODEL, ALARM = "#d6e5f3", "#a5c4e1", "#2f6ba1", "#c43d12"
 FONT_SIZE = 7
 PAGE_FONTS = "Helvetica Neue, Helvetica, Arial, Liberation Sans, sans-serif"
 _TOP, _RIGHT = 15, 8
+_NO_METADATA = dict.fromkeys(["Date", "Creator", "Format", "Type"])
 
 _STYLE = {
     "axes.axisbelow": True,
@@ -62,88 +64,24 @@ _STYLE = {
     "ytick.major.pad": 3,
     "ytick.major.size": 0,
 }
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-
-@dataclass(frozen=True)
-class Scale:
-    """An axis that several panels can share."""
-
-    low: float
-    high: float
-    kind: str = "linear"  # or "log", or "asinh": a log scale that also holds zero
-    whole: bool = False
-
-    @classmethod
-    def around(
-        cls, values: Sequence[Any], kind: str = "linear", whole: bool = False, floor: bool = False
-    ) -> "Scale":
-        """Holds all the values. With `floor`, it starts at zero."""
-        pooled = np.concatenate([np.empty(0), *(np.asarray(part, float) for part in values)])
-        pooled = pooled[np.isfinite(pooled) & ((pooled > 0) | (kind != "log"))]
-        if not pooled.size:
-            return cls(0.1, 1, kind, whole)
-        forward, back = _TRANSFORMS[kind]
-        low, high = forward(0 if floor else pooled.min()), forward(pooled.max())
-        flat = high - low <= 1e-9 * abs(high)
-        margin = (
-            (abs(high) * 0.2 if kind == "linear" and not whole else 0) or 1
-            if flat
-            else 0.06 * (high - low)
-        )
-        return cls(
-            0 if floor else float(back(low - margin)), float(back(high + margin)), kind, whole
-        )
-
-    def label(self, text: str) -> str:
-        return text if self.kind == "linear" else f"{text} (log scale)"
-
-    def position(self, values: Any) -> Floats:
-        """From 0 at the low end to 1 at the high."""
-        forward = _TRANSFORMS[self.kind][0]
-        low, high = forward(self.low), forward(self.high)
-        return (forward(self.clip(values)) - low) / (high - low)
-
-    def at(self, position: float) -> float:
-        forward, back = _TRANSFORMS[self.kind]
-        return float(back(forward(self.low) + position * (forward(self.high) - forward(self.low))))
-
-    def clip(self, values: Any) -> Floats:
-        return np.clip(np.asarray(values, float), self.low, self.high)
-
-    def ticks(self, most: int) -> list[float]:
-        if self.kind != "linear":
-            first = math.floor(math.log10(self.low)) if self.kind == "log" else 0
-            powers = range(first, math.ceil(math.log10(max(self.high, 1e-300))) + 1)
-            spacings = [((1, 2, 5), 1), ((1, 3), 1), *(((1,), skip) for skip in range(1, 400))]
-            for steps, skip in spacings:
-                ticks = [0, *(step * 10.0**power for power in powers[::skip] for step in steps)]
-                ticks = [tick for tick in ticks if self.low <= tick <= self.high]
-                gaps = np.diff(self.position(ticks))
-                if len(ticks) < 2:
-                    break
-                if gaps.min() >= 0.55 / most and len(ticks) <= most + 1:
-                    return ticks
-        locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=self.whole, min_n_ticks=1)
-        even = locator.tick_values(self.low, self.high)
-        return [float(tick) for tick in even if self.low <= tick <= self.high]
-
-
-_TRANSFORMS: dict[str, tuple[Any, Any]] = {
-    "linear": (np.positive, np.positive),
-    "log": (np.log, np.exp),
-    "asinh": (np.arcsinh, np.sinh),
-}
 
 
 def set_x(ax: Axes, scale: Scale, label: str, percent: bool = False) -> None:
-    _set_axis(ax, "x", scale, max(3, min(6, int(width_of(ax) / 30))), percent)
+    width = width_of(ax)
+    for most in range(max(4, min(7, int(width / 24))), 1, -1):
+        ticks = scale.ticks(most, percent)
+        places = scale.position(list(ticks)) * width
+        halves = np.array([text_width(text) / 2 for text in ticks.values()])
+        if (np.diff(places) > halves[1:] + halves[:-1] + 3).all():
+            break
+    whole = (places - halves >= -_RIGHT) & (places + halves <= width + _RIGHT)
+    _set_axis(ax, "x", scale, dict(compress(ticks.items(), whole)))
     label_at(ax, scale.label(label), (0.5, 0), (0, -22), "center")
 
 
 def set_y(ax: Axes, scale: Scale, label: str, percent: bool = False) -> None:
     """The label stands level above the axis, where it reads at a glance and takes no width."""
-    _set_axis(ax, "y", scale, 5, percent)
+    _set_axis(ax, "y", scale, scale.ticks(6 if ax.bbox.height > ax.figure.dpi else 5, percent))
     label_at(ax, scale.label(label), (0, 1), (-24, 6), "left")
 
 
@@ -191,14 +129,13 @@ def mark_departures(ax: Axes, x: Floats, y: Floats, side: Floats, markers: str =
 
 def text_width(text: str) -> float:
     """A generous guess in points, which needs no font."""
-    return FONT_SIZE * sum(
-        1
-        if unicodedata.east_asian_width(letter) == "W" or letter in "MWmw@%→–"
-        else 0.7
-        if letter.isupper()
-        else 0.54
-        for letter in text
-    )
+
+    def ems(letter: str) -> float:
+        if unicodedata.east_asian_width(letter) == "W" or letter in "MWmw@%→":
+            return 1
+        return 0.7 if letter.isupper() else 0.35 if letter in " .,:fijlrt" else 0.58
+
+    return FONT_SIZE * sum(map(ems, text))
 
 
 def shortened(text: str, width: float) -> str:
@@ -262,9 +199,6 @@ def figure_of(plate: Plate) -> Figure:
     return figure
 
 
-_NO_METADATA = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-
-
 def _place(figure: Figure, panel: Panel, x: float, y: float) -> Axes:
     width, height = figure.get_size_inches() * 72
     ax = figure.add_axes(
@@ -283,29 +217,13 @@ def _place(figure: Figure, panel: Panel, x: float, y: float) -> Axes:
     return ax
 
 
-def _set_axis(ax: Axes, which: str, scale: Scale, most: int, percent: bool) -> None:
+def _set_axis(ax: Axes, which: str, scale: Scale, ticks: dict[float, str]) -> None:
     axis = ax.xaxis if which == "x" else ax.yaxis
     if scale.kind != "linear":
         ax.set(**{f"{which}scale": scale.kind})
         axis.set_minor_locator(NullLocator())
-    ticks = scale.ticks(most)
-    labels = _tick_labels([100 * t for t in ticks] if percent else ticks, scale.kind != "linear")
-    axis.set_ticks(ticks, [f"{label}%" if percent else label for label in labels])
+    axis.set_ticks(list(ticks), list(ticks.values()))
     ax.set(**{f"{which}lim": (scale.low, scale.high)})
-
-
-def _tick_labels(ticks: list[float], logarithmic: bool) -> list[str]:
-    def label(tick: float) -> str:
-        size = abs(tick) if logarithmic else max(map(abs, ticks))
-        if tick and not 1e-3 * (1 - 1e-9) <= size < 1e12:
-            digits, _, power = f"{tick:.3e}".partition("e")
-            factor = "" if float(digits) == 1 else f"{float(digits):g}×"
-            return f"{factor}10{str(int(power)).translate(_RAISED)}"
-        units = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
-        unit, suffix = next((u for u in units if tick and size >= max(u[0], 1e4)), (1, ""))
-        return f"{round(tick / unit, 12) + 0:,.7g}{suffix}"
-
-    return [label(tick).replace("-", "−") for tick in ticks]
 
 
 def _in_page_font(tag: re.Match[str]) -> str:

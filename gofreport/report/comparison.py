@@ -74,7 +74,8 @@ def _grids(results: Results) -> list[Table]:
         return []
     caption = (
         "“Within” means inside the joint envelope. Outside it, “far off” means that the model "
-        "misses half of the curve or more, as by a factor of two, and “clearly off” a tenth."
+        "misses half of the curve or more, as by a factor of two, and “clearly off” a tenth; "
+        "“marginal” is so little that it could be chance."
     )
     parts = -(-len(names) // _GRID_COLUMNS)
     step = -(-len(names) // parts)

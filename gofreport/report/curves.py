@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from gofreport.report import canvas
-from gofreport.report.calibration import outside
-from gofreport.report.canvas import INK, JOINT, MODEL, MUTED, POINTWISE, Scale
-from gofreport.results import Calibration, Curve, SizePath
+from gofreport.report import canvas, rows
+from gofreport.report.calibration import group_name, outside
+from gofreport.report.canvas import INK, JOINT, MODEL, MUTED, POINTWISE
+from gofreport.report.scales import Scale
+from gofreport.results import Calibration, Curve, GroupCalibration, SizePath
 
 # Okabe and Ito's colours, each with its own dashes for greyscale.
 _LINES = (
@@ -36,7 +37,10 @@ def probability_scale(values: Sequence[Sequence[float]], means: Sequence[float])
 
 
 def reliability(calibration: Calibration, scale: Scale, ax: Axes) -> None:
-    _probability_axes(ax, scale)
+    canvas.set_x(ax, scale, "Forecast", percent=True)
+    canvas.set_y(ax, scale, "Pairs linked", percent=True)
+    diagonal = [scale.low, min(1, scale.high)]
+    ax.plot(diagonal, diagonal, color=MUTED, linewidth=0.6, dashes=(4, 2), zorder=3)
     histogram, curve = calibration.histogram, calibration.reliability
     if max(histogram.counts, default=0) > 0:
         heights = 0.16 * np.array(histogram.counts) / max(histogram.counts)
@@ -60,7 +64,11 @@ def reliability(calibration: Calibration, scale: Scale, ax: Axes) -> None:
             ax.vlines(x, scale.clip(band.lower), scale.clip(band.upper), colour, lw=7, label=label)
         elif band:
             ends = scale.clip(band.lower), scale.clip(band.upper)
-            ax.fill_between(x, *ends, color=colour, linewidth=0, alpha=0.85, label=label)
+            ax.fill_between(x, *ends, color=colour, linewidth=0, label=label)
+    if calibration.model_band and not lone:
+        # Its edges show even where the other band covers it.
+        for end in (calibration.model_band.lower, calibration.model_band.upper):
+            ax.plot(x, scale.clip(end), color=MODEL, linewidth=0.45)
     dots = "o" if lone or len(x) <= 12 else ""
     ax.plot(
         x,
@@ -74,16 +82,14 @@ def reliability(calibration: Calibration, scale: Scale, ax: Axes) -> None:
     )
 
 
-def groups(calibration: Calibration, scale: Scale, ax: Axes) -> None:
-    _probability_axes(ax, scale)
-    x, y, lower, upper = (
-        scale.clip([getattr(group, field) for group in calibration.groups])
-        for field in ("forecast", "frequency", "lower", "upper")
-    )
-    ax.vlines(x, lower, upper, POINTWISE, linewidth=2.5, label="Joint range, if calibrated")
-    ax.plot(x, y, "o", color=INK, markersize=2.8, clip_on=False, label="Observed")
-    sides = [outside(g) * np.sign(g.frequency - (g.lower or 0)) for g in calibration.groups]
-    canvas.mark_departures(ax, x, y, np.array(sides))
+def groups(shown: Sequence[GroupCalibration], room: int, scale: Scale, ax: Axes) -> None:
+    def row(group: GroupCalibration) -> rows.Row:
+        side = outside(group) * np.sign(group.frequency - (group.lower or 0))
+        ends = np.array([group.lower, group.upper], float)
+        return rows.Row(group_name(group), side, group.frequency, group.forecast, *ends)
+
+    canvas.set_x(ax, scale, "Pairs linked", percent=True)
+    rows.labelled_above(ax, [row(group) for group in shown], scale, room)
 
 
 def ranking(
@@ -91,7 +97,8 @@ def ranking(
 ) -> None:
     """`chance` is the height of the constant-density baseline at either end."""
     canvas.set_x(ax, _UNIT, labels[0])
-    canvas.set_y(ax, _UNIT, labels[1])
+    top = max([*chance, *(y for curve in curves.values() for y in curve.y)], default=0)
+    canvas.set_y(ax, Scale(0, min(_UNIT.high, 1.3 * top or 1)), labels[1])
     if chance:
         ax.plot([0, 1], chance, color="#aab3bc", linewidth=0.7)
     lines = [
@@ -116,13 +123,6 @@ def size_path(path: SizePath, best: str | None, ax: Axes) -> None:
         at = path.models.index(best)
         ax.plot(path.sizes[at], held_out[at], "o", color=INK, ms=8, mfc="none", mew=0.9)
     _legend_below(ax, lines, ["Held out", "Training"])
-
-
-def _probability_axes(ax: Axes, scale: Scale) -> None:
-    canvas.set_x(ax, scale, "Forecast", percent=True)
-    canvas.set_y(ax, scale, "Pairs linked", percent=True)
-    ends = [scale.low, min(1, scale.high)]
-    ax.plot(ends, ends, color=MUTED, linewidth=0.6, dashes=(4, 2), zorder=3)
 
 
 def _legend_below(ax: Axes, lines: Sequence[Line2D], names: Sequence[str]) -> None:

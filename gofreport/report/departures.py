@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gofreport.arrays import Floats, cached
-from gofreport.report.wording import capital, number, percent
+from gofreport.report.wording import capital, number, ordinal, percent
 from gofreport.results import StatisticResult
 
 GRADES = ("slightly off", "clearly off", "far off")
@@ -33,6 +33,7 @@ class Reading:
 
     name: str
     result: StatisticResult
+    alpha: float
 
     def values(self, field: str) -> Floats:
         values = np.array(getattr(self.result, field), float)
@@ -67,8 +68,22 @@ class Reading:
         return self.result.p_value is not None and self.result.role != "fitted"
 
     @property
+    def marginal(self) -> bool:
+        """Outside, but by a little, and with a p-value that chance could give.
+
+        Once one statistic rejects a model, the observed network is no longer part of any
+        envelope's hull, and may graze another by luck.
+        """
+        if not (self.tested and self.leaves):
+            return False
+        width = self.values("upper") - self.values("lower")
+        slack = np.nan_to_num(width / 2) + (1 if self.result.counts else np.nanmean(width) / 2)
+        near = bool((np.abs(self.beyond) <= slack).all())
+        return near and not self.result.gross and (self.result.p_value or 0) > self.alpha
+
+    @property
     def misfit(self) -> bool:
-        return self.tested and self.leaves
+        return self.tested and self.leaves and not self.marginal
 
     @cached
     def size(self) -> float:
@@ -95,7 +110,9 @@ class Reading:
         elif self.result.shape == "tail":
             gap = np.nansum(self.x * (self.observed - self.mean))
         elif self.result.topic == "communities":
-            gap = float(np.nansum(self.beyond * np.sign(self.mean)))  # either extreme shows structure
+            gap = float(
+                np.nansum(self.beyond * np.sign(self.mean))
+            )  # either extreme shows structure
         else:
             gap = self.beyond.sum()
         return int(np.sign(gap))
@@ -109,10 +126,10 @@ class Reading:
             weight = weight * (1 + np.nan_to_num(self.x)) ** 2
         return int(weight.argmax())
 
-    def evidence(self) -> str:
+    def evidence(self, model: str = "the model") -> str:
         """As "45 triangles observed; the model gives 8 to 23"."""
         seen, given = self._numbers(self.worst)
-        return f"{self._observation(self.result.x[self.worst], seen)}; the model gives {given}"
+        return f"{self._observation(self.result.x[self.worst], seen)}; {model} gives {given}"
 
     def _moment(self, counts: Floats, power: int) -> float:
         known = ~np.isnan(self.x + counts)
@@ -124,10 +141,7 @@ class Reading:
         seen, low, high = result.observed[at], result.lower[at], result.upper[at]
         if low is None or high is None or not math.isfinite(high - low):
             return number(seen), f"{number(low)} to {number(high)}"
-        # An envelope that was shifted to allow for the fit may pass values that cannot occur.
         share = result.shape == "tail" and not result.counts
-        if (result.counts or share) and low < 0 <= high and (seen or 0) >= 0:
-            low = 0
         if result.counts and seen is not None and seen % 1 == 0 and math.ceil(low) <= high:
             low, high = math.ceil(low), math.floor(high)
         write, fewest = (percent, 2) if share else (number, 3)
@@ -159,7 +173,7 @@ class Reading:
             if result.topic == "degrees" and result.shape == "tail":
                 return f"{seen} of {nodes} have {degree} {at} or more"
             if "largest" in name and result.topic == "degrees":
-                rank = "The largest" if self.worst == 0 else f"At rank {self.worst + 1}, the"
+                rank = f"The {ordinal(self.worst + 1)} largest" if self.worst else "The largest"
                 side = "" if nodes == "nodes" else f" of {nodes}"
                 return f"{rank} {degree}{side} is {seen}"
             have, are = ("has", "is") if seen == "1" else ("have", "are")

@@ -8,10 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from gofreport.arrays import Bools, Floats, Ints
-from gofreport.report import canvas
+from gofreport.report import canvas, rows
 from gofreport.report.blocks import HALF, THIRD, Panel
-from gofreport.report.canvas import INK, JOINT, MODEL, MUTED, POINTWISE, Scale
+from gofreport.report.canvas import INK, JOINT, MODEL, MUTED, POINTWISE
 from gofreport.report.departures import Reading
+from gofreport.report.rows import Row
+from gofreport.report.scales import Scale
 from gofreport.report.wording import number
 
 MOST_CATEGORIES = 16
@@ -36,31 +38,32 @@ class Shown:
 def panels_for(shown: Sequence[Shown], small: bool = False) -> list[Panel]:
     readings = [each.reading for each in shown]
     result = readings[0].result
-    small = small or len(shown) > 2
-    width, height = (THIRD, SMALL_HEIGHT) if small else (HALF, HEIGHT)
-    if result.shape == "number":
-        if len(shown) > 1:
-            rows = partial(_model_rows, shown)
-            alt = " ".join(f"{each.title}: {each.alt}" for each in shown)
-            return [Panel(rows, alt, height=40 + 19 * len(shown), left=8)]
-        draw = partial(_number, readings[0])
-        return [Panel(draw, shown[0].alt, shown[0].title, width, height if small else 84, left=10)]
+    width, height = (THIRD, SMALL_HEIGHT) if small or len(shown) > 2 else (HALF, HEIGHT)
+    if all(np.isnan(reading.observed).all() for reading in readings):
+        return [
+            Panel(partial(canvas.note, text="Undefined for this network"), shown[0].alt, height=50)
+        ]
     left = 30.0
-    if result.shape == "categories" or np.isnan(readings[0].x).all():
-        chosen = chosen_categories(readings)
-        labels = [canvas.shortened(str(label), width * 0.45) for label in chosen]
-        left = max(map(canvas.text_width, labels)) + 8
-        height = 44 + max(36, 9 * len(chosen))
-        draws = [partial(_categories, one, readings, chosen, labels) for one in readings]
+    if result.shape == "number" and len(shown) > 1:
+        alt = " ".join(f"{each.title}: {each.alt}" for each in shown)
+        return [Panel(partial(_models, shown), alt, height=40 + rows.ABOVE * len(shown), left=10)]
+    if result.shape == "number":
+        draws, left, height = [partial(_number, readings[0])], 10, height if small else 84
+    elif result.shape == "categories" or np.isnan(readings[0].x).all():
+        labels = {x: canvas.shortened(str(x), width * 0.45) for x in _chosen_categories(readings)}
+        left = max(map(canvas.text_width, labels.values())) + 8
+        height = max(height if small else 70, 44 + rows.BESIDE * len(labels))
+        draws = [partial(_categories, one, readings, labels) for one in readings]
     else:
-        draws = [partial(_curve, one, *_curve_scales(readings)) for one in readings]
+        scales = _curve_scales(readings)
+        draws = [partial(_curve, one, *scales) for one in readings]
     return [
         Panel(draw, each.alt, each.title, width, height, left)
         for draw, each in zip(draws, shown, strict=True)
     ]
 
 
-def chosen_categories(readings: Sequence[Reading]) -> list[float | str]:
+def _chosen_categories(readings: Sequence[Reading]) -> list[float | str]:
     """Those that depart most, or else the largest, in their own order."""
     weight: dict[float | str, tuple[float, float]] = {}
     for reading in readings:
@@ -108,8 +111,6 @@ def _curve_scales(readings: Sequence[Reading]) -> tuple[Scale, Scale]:
 
 def _curve(reading: Reading, x_scale: Scale, y_scale: Scale, ax: Axes) -> None:
     result, x = reading.result, reading.x
-    if np.isnan(reading.observed).all():
-        return canvas.note(ax, "Undefined for this network")
     canvas.set_x(ax, x_scale, result.x_label)
     canvas.set_y(ax, y_scale, result.y_label)
     seen = np.flatnonzero((x >= x_scale.low) & (x <= x_scale.high))
@@ -118,26 +119,20 @@ def _curve(reading: Reading, x_scale: Scale, y_scale: Scale, ax: Axes) -> None:
     floor = y_scale.low / 10 if y_scale.kind == "log" else -np.inf
     if seen.size:
         _bands(ax, reading, seen, x_scale, floor, binned or seen.size == 1)
-        dots = "o" if seen.size <= 40 else ""
         mean, observed = (np.maximum(y[seen], floor) for y in (reading.mean, reading.observed))
         ax.plot(x[seen], mean, color=MODEL, linewidth=0.8, dashes=(3, 1.6), label="Model mean")
-        width = 1.2 if seen.size <= 80 or not binned else 0.7
-        ax.plot(
-            x[seen],
-            observed,
-            color=INK,
-            linewidth=width,
-            marker=dots,
-            markersize=2.8,
-            label="Observed",
-        )
+        at, style = x[seen], "o-" if seen.size <= 40 else "-"
+        if binned and (x_scale.kind != "linear" or seen.size > 40):
+            # A line through a sparse tail would be all spikes.
+            at, observed, style = at[observed != 0], observed[observed != 0], "o"
+        size = 2.8 if len(at) <= 40 else 1.8
+        ax.plot(at, observed, style, color=INK, markersize=size, label="Observed")
     marked = _spaced(reading, seen, x_scale, canvas.width_of(ax))
     canvas.mark_departures(
         ax, x[marked], y_scale.clip(reading.observed[marked]), reading.beyond[marked]
     )
     for at in np.flatnonzero(np.isnan(x))[-1:]:
         _set_apart(ax, reading, at, x_scale, y_scale)
-    return None
 
 
 def _bands(
@@ -199,8 +194,6 @@ def _set_apart(ax: Axes, reading: Reading, at: int, x_scale: Scale, y_scale: Sca
 
 def _number(reading: Reading, ax: Axes) -> None:
     result, seen = reading.result, reading.observed[0]
-    if np.isnan(seen):
-        return canvas.note(ax, "Undefined for this network")
     histogram = result.histogram
     edges = np.array(histogram.edges if histogram and result.varies else [])
     scale = Scale.around([*_values([reading]), edges], whole=result.counts)
@@ -220,61 +213,29 @@ def _number(reading: Reading, ax: Axes) -> None:
     align = "left" if place < 0.25 else "right" if place > 0.75 else "center"
     shift = {"left": -4, "right": 4, "center": 0}[align]
     canvas.label_at(ax, f"observed {number(seen)}", (place, 1), (shift, 3), align, INK)
-    return None
 
 
-def _rows(ax: Axes, points: Sequence[tuple[Reading, int]], scale: Scale) -> None:
-    """One horizontal envelope a row, from the top down."""
-
-    def column(field: str) -> Floats:
-        return scale.clip([reading.values(field)[at] for reading, at in points])
-
-    y = np.arange(len(points), dtype=float)
-    ax.grid(False)
-    ax.grid(True, axis="x")
-    for low, high, colour, label in _BANDS:
-        ax.hlines(y, column(low), column(high), colour, linewidth=6, label=label)
-    ax.plot(column("mean"), y, "|", color=MODEL, ms=6, mew=0.9, clip_on=False, label="Model mean")
-    ax.plot(column("observed"), y, "o", color=INK, markersize=3.2, clip_on=False, label="Observed")
-    sides = np.array([reading.beyond[at] for reading, at in points])
-    canvas.mark_departures(ax, column("observed"), y, sides, "><")
+def _row(reading: Reading, at: int, label: str) -> Row:
+    return Row(label, reading.beyond[at], *(reading.values(field)[at] for field in _FIELDS))
 
 
 def _categories(
-    reading: Reading,
-    everyone: Sequence[Reading],
-    chosen: list[float | str],
-    labels: list[str],
-    ax: Axes,
+    reading: Reading, everyone: Sequence[Reading], labels: dict[float | str, str], ax: Axes
 ) -> None:
     result = reading.result
-    if np.isnan(reading.observed).all():
-        return canvas.note(ax, "Undefined for this network")
     sizes = np.abs(reading.observed[np.abs(reading.observed) > 0])
     steep = result.counts and sizes.size and sizes.max() > max(200, 30 * sizes.min())
-    scale = Scale.around(
-        _values(everyone), "asinh" if steep else "linear", result.counts, floor=result.counts
-    )
+    kind = "asinh" if steep else "linear"
+    scale = Scale.around(_values(everyone), kind, result.counts, floor=result.counts)
     canvas.set_x(ax, scale, result.y_label)
-    places = {label: at for at, label in enumerate(result.x)}
-    held = [(label, text) for label, text in zip(chosen, labels, strict=True) if label in places]
-    _rows(ax, [(reading, places[label]) for label, _ in held], scale)
-    ax.set_yticks(range(len(held)), [text for _, text in held])
-    ax.tick_params(axis="y", pad=5)
-    ax.set_ylim(len(held) - 0.3, -0.6)
-    return None
+    held = [_row(reading, at, labels[x]) for at, x in enumerate(result.x) if x in labels]
+    rows.labelled_beside(ax, held, scale)
 
 
-def _model_rows(shown: Sequence[Shown], ax: Axes) -> None:
-    readings = [each.reading for each in shown]
-    result = readings[0].result
-    if all(np.isnan(one.observed[0]) for one in readings):
-        return canvas.note(ax, "Undefined for this network")
-    scale = Scale.around(_values(readings), whole=result.counts)
+def _models(shown: Sequence[Shown], ax: Axes) -> None:
+    result = shown[0].reading.result
+    scale = Scale.around(_values([each.reading for each in shown]), whole=result.counts)
     canvas.set_x(ax, scale, result.x_label or result.title)
-    _rows(ax, [(one, 0) for one in readings], scale)
-    ax.set(yticks=[], ylim=(len(shown) - 0.6, -0.4))
-    for row, each in enumerate(shown):
-        place = (0, 1 - (row + 0.4) / (len(shown) - 0.2))
-        canvas.label_at(ax, canvas.shortened(each.title, HALF - 20), place, (0, 5.5), "left", INK)
-    return None
+    rows.labelled_above(
+        ax, [_row(each.reading, 0, each.title) for each in shown], scale, len(shown)
+    )

@@ -58,7 +58,8 @@ class Finding:
         return f"{subject} {verb} {GRADES[self.grade]}."
 
     def evidence(self, most: int) -> str:
-        return sentences(*(reading.evidence() for reading in self.readings[:most]))
+        grave = [other for other in self.readings[1:] if other.grade == self.grade > 0]
+        return sentences(*(reading.evidence() for reading in [self.lead, *grave][:most]))
 
     def _subject(self) -> tuple[str, str]:
         name = self.lead.name
@@ -73,14 +74,14 @@ class Finding:
         return _SUBJECTS[self.topic]
 
 
-def readings_of(model: ModelResult) -> list[Reading]:
-    return [Reading(name, result) for name, result in model.statistics.items() if result.x]
+def readings_of(model: ModelResult, alpha: float) -> list[Reading]:
+    return [Reading(name, result, alpha) for name, result in model.statistics.items() if result.x]
 
 
-def findings_of(model: ModelResult) -> list[Finding]:
+def findings_of(model: ModelResult, alpha: float) -> list[Finding]:
     """The gravest grade first; within a grade, causes ahead of symptoms, each by size."""
     stories: dict[str, list[Reading]] = {}
-    for reading in readings_of(model):
+    for reading in readings_of(model, alpha):
         if reading.misfit:
             topic = reading.result.topic
             apart = reading.name if topic in ("mixing", "custom") else ""

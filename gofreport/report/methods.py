@@ -9,14 +9,8 @@ from gofreport.report.findings import readings_of
 from gofreport.report.summary import verdict_label
 from gofreport.report.tables import latex
 from gofreport.report.wording import counted, listed, number, p_value, printable, sentences
-from gofreport.results import ModelResult, Prediction, Results
+from gofreport.results import ModelResult, Prediction, Results, StatisticResult
 
-_REFERENCES = {
-    "conditional": "drawn given the model's sufficient statistics",
-    "refit": "drawn from the fit, refitting the model to each",
-    "adjusted": "drawn from the fit, with each statistic adjusted by regression on those fitted",
-    "fitted": "drawn from the model as given, with no allowance for its estimation",
-}
 _SCHEMES = {
     "latin": ("Latin-square cross-validation", ["dabbs2016"]),
     "random": ("cross-validation with pairs dealt to folds at random", []),
@@ -67,13 +61,13 @@ def methods(results: Results) -> Methods:
     checked = [model for model in results.models if verdict_label(model) != "failed"]
     failed = [_name(model) for model in results.models if model not in checked]
     described = [
-        _name(model) + printable(f" ({model.description})") + _cite(model.citations)
+        printable(f"“{model.name}”, the {model.description}") + _cite(model.citations)
         for model in checked
     ]
     parts = [
         f"We used {version} (seed {audit.settings.seed}) on {kind} network of "
         f"{counted(network.nodes, 'node')} and {counted(network.edges, 'edge')}"
-        + (f", to check {listed(described)}" if checked else ""),
+        + (f" to check {'; '.join(described)}" if checked else ""),
         f"No result could be obtained for {listed(failed)}" if failed else None,
         f"The {counted(network.missing_dyads, 'pair')} of unknown state were left out"
         if network.missing_dyads
@@ -110,7 +104,7 @@ def _for_each(models: list[ModelResult], say: Callable[[ModelResult], str | None
 
 def _simulation(results: Results, checked: list[ModelResult]) -> list[str]:
     alpha = results.audit.settings.alpha
-    readings = [reading for model in checked for reading in readings_of(model)]
+    readings = [reading for model in checked for reading in readings_of(model, alpha)]
     if not readings:
         return []
     titles = dict.fromkeys(
@@ -119,7 +113,7 @@ def _simulation(results: Results, checked: list[ModelResult]) -> list[str]:
         for r in readings
     )
     parts = [*_for_each(checked, _replicates), f"The statistics were {listed(titles)}"]
-    parts += dict.fromkeys(printable(r.result.approximation or "") for r in readings)
+    parts += map(printable, approximations(reading.result for reading in readings))
     if tested := [model for model in checked if model.p_value is not None]:
         verdicts = [
             f"{_name(model)} was {model.verdict} (p = {p_value(model.p_value, alpha)})"
@@ -140,6 +134,14 @@ def _spectral(model: ModelResult) -> str | None:
     return f"the spectral fit{_cite(['shore2015'])} was computed from {draws}"
 
 
+def approximations(statistics: Iterable[StatisticResult]) -> list[str]:
+    shared: dict[str, dict[str, None]] = {}
+    for result in statistics:
+        if result.approximation:
+            shared.setdefault(result.approximation, {})[_lower(result.title)] = None
+    return [f"For the {listed(titles)}: {_lower(how)}" for how, titles in shared.items()]
+
+
 def _lower(title: str) -> str:
     return title if re.match("Laplac|[A-Z]{2}", title) else title[:1].lower() + title[1:]
 
@@ -149,13 +151,14 @@ def _replicates(model: ModelResult) -> str | None:
         return None
     dependent = model.effective_replicates < model.replicates
     effective = f" ({number(model.effective_replicates)} effectively independent)" * dependent
-    how = _REFERENCES[model.reference]
-    if model.reference == "conditional" and any(
-        s.topic == "degrees" and not s.varies for s in model.statistics.values()
-    ):
-        how = "drawn given the degrees" if not model.built_in else how
     replicates = counted(model.replicates, "replicate")
-    return f"the network was compared with {replicates}{effective} {how}"
+    reason = printable(model.reference_reason or "").removesuffix(".")
+    chained = model.reference == "conditional" and "degree" in reason
+    return sentences(
+        f"the network was compared with {replicates}{effective} under the {model.reference} "
+        f"reference{_cite(['besag1989'] * chained)}",
+        reason,
+    )
 
 
 def _scoring(checked: list[ModelResult]) -> list[str]:

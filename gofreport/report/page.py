@@ -42,7 +42,7 @@ def as_pdf(results: Results) -> bytes:
 def _page(results: Results, printed: bool, data: str = "") -> str:
     sections, cards = sections_of(results), summary.cards(results)
     plates = sum(isinstance(block, Plate) for section in sections for block in section.blocks)
-    alone = len(cards) == 1 and len(cards[0].model.diagnoses) < 2
+    alone = len(cards) == 1
 
     def picture(panel: Panel) -> dict[str, Any]:
         svg, labels = lift_shaped_text(svg_of(panel)) if printed else (svg_of(panel), [])

@@ -1,14 +1,17 @@
 """The section on prediction: scores, calibration and ranking."""
 
-from collections.abc import Callable
 from functools import partial
-
-from matplotlib.axes import Axes
 
 from gofreport.report import curves
 from gofreport.report.blocks import HALF, THIRD, Block, Heading, Key, Panel, Plate, Section
-from gofreport.report.calibration import basis, calibration_verdict, group_verdict, outside
-from gofreport.report.canvas import Scale
+from gofreport.report.calibration import (
+    basis,
+    calibration_verdict,
+    group_verdict,
+    outside,
+    worst_groups,
+)
+from gofreport.report.rows import ABOVE
 from gofreport.report.tables import Entry, table
 from gofreport.report.wording import capital, counted, listed, number, p_value, percent, sentences
 from gofreport.results import Calibration, Cell, Curve, Prediction, Results, Scores, Table
@@ -20,15 +23,6 @@ _SCORES = {
     "auc": "AUC",
     "accuracy": "Accuracy",
 }
-_KEY = Key(
-    {
-        "observed": "Observed",
-        "diagonal": "Perfect calibration",
-        "pointwise": "If calibrated",
-        "joint": "Allowing for estimation",
-        "histogram": "Share of pairs",
-    }
-)
 
 
 def prediction(results: Results) -> Section:
@@ -51,7 +45,7 @@ def prediction(results: Results) -> Section:
             "estimating a true model would cause, and only it is evidence against a fitted family. "
             "Neither enters the verdict on structure.",
             _tests(calibrated, alpha),
-            _KEY,
+            _key(calibrated),
             _reliability(calibrated, alpha, many),
         ]
     if grouped := {name: one for name, one in calibrated.items() if one.groups}:
@@ -59,6 +53,15 @@ def prediction(results: Results) -> Section:
     if ranking := _ranking(scored, many):
         blocks += [Heading("Ranking of pairs"), *ranking]
     return Section("Prediction", blocks)
+
+
+def _key(calibrated: dict[str, Calibration]) -> Key:
+    marks = {"observed": "Observed", "diagonal": "Perfect calibration"}
+    if any(one.band for one in calibrated.values()):
+        marks["pointwise"] = "If calibrated"
+    if any(one.model_band for one in calibrated.values()):
+        marks["estimation"] = "Allowing for estimation"
+    return Key(marks | {"histogram": "Share of pairs"})
 
 
 def _scores(scored: dict[str, Prediction]) -> Table:
@@ -110,8 +113,7 @@ def _tests(calibrated: dict[str, Calibration], alpha: float) -> Table:
             test(one.model_p_value, one.model_p_value_reason),
             percent(one.mean_forecast, 3),
             percent(one.mean_outcome, 3),
-            one.miscalibration,
-            one.discrimination,
+            *(round(part, 12) for part in (one.miscalibration, one.discrimination)),
             one.uncertainty,
         ]
         for name, one in calibrated.items()
@@ -122,21 +124,6 @@ def _tests(calibrated: dict[str, Calibration], alpha: float) -> Table:
         "plus uncertainty (UNC)."
     )
     return table("calibration", "Calibration", [*columns, "MCB", "DSC", "UNC"], rows, caption)
-
-
-def _panels(
-    plot: Callable[[Calibration, Scale, Axes], None],
-    calibrated: dict[str, Calibration],
-    values: list[list[float]],
-    alts: list[str],
-    many: bool,
-) -> list[Panel]:
-    scale = curves.probability_scale(values, [one.mean_outcome for one in calibrated.values()])
-    width, height = (THIRD, 130) if len(calibrated) > 2 else (HALF, 176)
-    return [
-        Panel(partial(plot, one, scale), alt, name if many else "", width, height)
-        for (name, one), alt in zip(calibrated.items(), alts, strict=True)
-    ]
 
 
 def _reliability(calibrated: dict[str, Calibration], alpha: float, many: bool) -> Plate:
@@ -154,15 +141,25 @@ def _reliability(calibrated: dict[str, Calibration], alpha: float, many: bool) -
     values = [
         part for one in calibrated.values() for part in (one.reliability.x, one.reliability.y)
     ]
-    alts = [sentences(calibration_verdict(one, alpha)) for one in calibrated.values()]
+    scale = curves.probability_scale(values, [one.mean_outcome for one in calibrated.values()])
+    size = (THIRD, 124) if len(calibrated) > 2 else (HALF, 172)
+    panels = [
+        Panel(
+            partial(curves.reliability, one, scale),
+            sentences(calibration_verdict(one, alpha)),
+            name * many,
+            *size,
+        )
+        for name, one in calibrated.items()
+    ]
     return Plate(
         name="reliability",
         title="Reliability",
-        finding="" if many else alts[0],
+        finding="" if many else panels[0].alt,
         caption="How often pairs are linked, against their forecast, by isotonic regression. Below "
         "the diagonal, forecasts are too high. The bands are pointwise, at 95%. Values too small "
         "for a log axis lie on its edge.",
-        panels=_panels(curves.reliability, calibrated, values, alts, many),
+        panels=panels,
         table=table("reliability", "Reliability", columns, rows),
     )
 
@@ -194,26 +191,30 @@ def _groups(grouped: dict[str, Calibration], many: bool) -> Plate:
         "Upper",
         "Outside",
     ]
-    alts = [
-        sentences(
-            group_verdict(one)
-            or (
-                "No group is outside its range" if one.groups[0].lower is not None else "Not tested"
-            )
+    width, most = (THIRD, 4) if len(grouped) > 2 else (HALF, 7)
+    room = min(most, max(len(one.groups) for one in grouped.values()))
+    shown = {name: worst_groups(one)[:room] for name, one in grouped.items()}
+    values = [[g.forecast, g.frequency, g.upper or 0] for some in shown.values() for g in some]
+    scale = curves.probability_scale(values, [one.mean_outcome for one in grouped.values()])
+    panels = [
+        Panel(
+            partial(curves.groups, shown[name], room, scale),
+            sentences(group_verdict(one) or "No group was found to be off"),
+            name * many,
+            width,
+            40 + ABOVE * room,
+            left=10,
         )
-        for one in grouped.values()
+        for name, one in grouped.items()
     ]
-    worst = [f"{name}: {alt}" for name, alt in zip(grouped, alts, strict=True)]
-    groupings = listed(dict.fromkeys(group.grouping for _, group in members))
-    values = [[group.forecast, group.frequency] for _, group in members]
     return Plate(
         name="calibration-by-group",
         title="Calibration by group",
-        finding=" ".join(worst) if many else alts[0],
-        caption=f"A model can be right on average and wrong everywhere. Each point is a group of "
-        f"pairs, by {groupings}; its bar is where it should fall, jointly with the others, and a "
-        "triangle marks one that does not.",
-        panels=_panels(curves.groups, grouped, values, alts, many),
+        finding="" if many else panels[0].alt,
+        caption="A model can be right on average and wrong in every group of pairs. For the "
+        "worst groups, the tick is the mean forecast and the dot the share linked; a triangle "
+        "lies outside the range that calibrated forecasts would give, jointly over all groups.",
+        panels=panels,
         table=table("calibration-by-group", "Calibration by group", columns, rows),
     )
 

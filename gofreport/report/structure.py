@@ -32,7 +32,7 @@ def by_statistic(results: Results) -> dict[str, dict[str, Reading]]:
     """For each statistic, each model's reading of it."""
     found: dict[str, dict[str, Reading]] = {}
     for model in results.models:
-        for reading in readings_of(model):
+        for reading in readings_of(model, results.audit.settings.alpha):
             found.setdefault(reading.name, {})[model.name] = reading
     return found
 
@@ -41,8 +41,10 @@ def standing(reading: Reading) -> str:
     """A word or two for the grid, and for a panel's title."""
     if reading.misfit:
         return GRADES[reading.grade]
+    if reading.marginal:
+        return "marginal"
     if reading.result.role == "fitted":
-        return "fitted, yet missed" if reading.leaves else "fitted"
+        return "fitted"
     if not reading.result.varies:
         return "constant"
     return "within" if reading.tested else "not tested"
@@ -86,8 +88,11 @@ def structure(results: Results) -> Section:
 
 
 def glance(brief: Card, alpha: float) -> list[Panel]:
-    """The pictures behind a model's largest findings, as far as they fit on page one."""
+    """For page one: the pictures behind a model's largest findings, or its nearest misses."""
     leads = [point.finding.lead for point in brief.points]
+    others = [one for one in readings_of(brief.model, alpha) if one.tested and one.result.varies]
+    others.sort(key=lambda one: one.result.p_value or 1)
+    leads += [one for one in others if all(one.name != lead.name for lead in leads)]
     shown = [Shown(lead, lead.result.title, _shows(lead, alpha)) for lead in leads]
     panels = [envelopes.panels_for([each], small=True)[0] for each in shown]
     return [panel for panel in panels if panel.height <= envelopes.SMALL_HEIGHT][:3]
@@ -106,7 +111,9 @@ def _shows(reading: Reading, alpha: float) -> str:
     test = f" (adjusted p = {p_value(result.p_value, alpha)})" if reading.tested else ""
     if reading.leaves:
         state = (
-            standing(reading) if reading.tested else f"{standing(reading)}, outside the envelope"
+            standing(reading)
+            if reading.tested
+            else "outside the envelope, but not part of the test"
         )
         return sentences(capital(state) + test, reading.evidence())
     inside = f"Within the envelope{test}" if reading.tested else "Not part of the test"
@@ -117,14 +124,23 @@ def _across(readings: dict[str, Reading]) -> str:
     groups: dict[str, list[str]] = {}
     for model, reading in readings.items():
         groups.setdefault(standing(reading), []).append(model)
-    order = [*reversed(GRADES), "within", *groups]
+    order = [*reversed(GRADES), "marginal", "within", *groups]
     return sentences(
         *(
             f"{capital(state).replace('Within', 'Within the envelope')}: "
-            + ("every model" if len(groups) == 1 and len(readings) > 2 else listed(groups[state]))
+            + ("every model" if len(groups) == 1 and len(readings) > 1 else listed(groups[state]))
             for state in sorted(groups, key=order.index)
         )
     )
+
+
+def _example(readings: dict[str, Reading]) -> str:
+    """Numbers for the model that comes closest, of those that miss."""
+    missing = {model: reading for model, reading in readings.items() if reading.misfit}
+    if not missing:
+        return ""
+    model = min(missing, key=lambda name: missing[name].size)
+    return f" {missing[model].evidence(model)}."
 
 
 def _plate(name: str, readings: dict[str, Reading], alpha: float, many: bool) -> Plate:
@@ -141,7 +157,7 @@ def _plate(name: str, readings: dict[str, Reading], alpha: float, many: bool) ->
     return Plate(
         name=name,
         title=result.title,
-        finding=_across(readings) if many else shown[0].alt,
+        finding=_across(readings) + _example(readings) if many else shown[0].alt,
         caption=sentences(
             result.meaning,
             f"Of {len(result.x)}, the {MOST_CATEGORIES} that depart most or are largest are drawn"

@@ -21,6 +21,8 @@ from gofreport.results import ModelResult, NetworkSummary, Results
 
 # After these, a misfit says nothing about which terms the model lacks.
 _UNRELIABLE = ("degenerate", "not converged", "drift")
+# The lines that page one has for one model, which also gets pictures, for two, and for more.
+_LINES = {1: 26, 2: 39, 3: 50}
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,10 @@ def verdict_label(model: ModelResult) -> str:
     return "not simulated" if "not simulated" in kinds else model.verdict
 
 
-def card(model: ModelResult, results: Results, room: int, full: bool = True) -> Card:
+def card(model: ModelResult, results: Results, room: int, full: bool) -> Card:
     """With at most `room` findings spelt out."""
     alpha = results.audit.settings.alpha
-    findings = findings_of(model)
+    findings = findings_of(model, alpha)
     reliable = not any(diagnosis.kind in _UNRELIABLE for diagnosis in model.diagnoses)
     points: list[Point] = []
     for finding in findings[:room]:
@@ -91,8 +93,20 @@ def card(model: ModelResult, results: Results, room: int, full: bool = True) -> 
 def cards(results: Results) -> list[Card]:
     """Fewer findings a model as the models multiply, so that they fit one page."""
     count = len(results.models)
-    room = {1: 4, 2: 3, 3: 2}.get(count, 1)
-    return [card(model, results, room, full=count < 3) for model in results.models]
+    for room in range(5 if count == 1 else 4, 0, -1):
+        made = [card(model, results, room, full=count < 3) for model in results.models]
+        if sum(map(_lines, made)) <= _LINES[min(count, 3)]:
+            break
+    return made
+
+
+def _lines(brief: Card) -> float:
+    """Roughly, as printed."""
+    texts = [diagnosis.message for diagnosis in brief.model.diagnoses]
+    for point in brief.points:
+        texts += [point.finding.headline() + point.evidence, point.advice]
+    texts += [brief.meaning, brief.rest, brief.prediction]
+    return 3 + sum(-(-len(text) // 110) for text in texts)
 
 
 def by_grade(findings: list[Finding], also: bool) -> str:
@@ -160,7 +174,7 @@ def _wrapped(text: str, bullet: str) -> str:
 
 
 def _meaning(model: ModelResult, findings: list[Finding], alpha: float) -> str:
-    tested = [reading for reading in readings_of(model) if reading.tested]
+    tested = [reading for reading in readings_of(model, alpha) if reading.tested]
     if model.verdict == "not rejected":
         varying = sum(reading.result.varies for reading in tested)
         if not varying:
@@ -175,8 +189,8 @@ def _meaning(model: ModelResult, findings: list[Finding], alpha: float) -> str:
         return ""
     nearest = min(tested, key=lambda reading: reading.result.p_value or 1)
     return sentence(
-        "No curve leaves its envelope, but the network lies on its very edge, above all for "
-        f"{nearest.result.title} (p = {p_value(nearest.result.p_value, alpha)})"
+        "No one statistic is clearly outside its envelope, but together they are too extreme. "
+        f"The most extreme is “{nearest.result.title}”"
     )
 
 

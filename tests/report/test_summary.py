@@ -31,7 +31,7 @@ def test_findings_are_merged_by_topic_and_ranked_by_size(make):
             "triangles": make.triangles(),
         }
     )
-    found = [(finding.subject, finding.grade) for finding in findings_of(model)]
+    found = [(finding.subject, finding.grade) for finding in findings_of(model, 0.05)]
     assert found == [
         ("reciprocity", 2),
         ("triangles", 2),
@@ -46,11 +46,12 @@ def test_findings_are_merged_by_topic_and_ranked_by_size(make):
         {"observed": 22},  # beyond the pointwise band alone
         {"observed": 23},
         {"observed": None},
+        {"observed": 24, "p_value": 0.3},  # grazes it, as chance could
         {"role": "fitted", "p_value": None},
     ],
 )
 def test_only_a_tested_curve_outside_its_joint_envelope_is_a_finding(make, change):
-    assert findings_of(make.model(statistics={"triangles": make.triangles(**change)})) == []
+    assert findings_of(make.model(statistics={"triangles": make.triangles(**change)}), 0.05) == []
 
 
 def test_advice_follows_the_direction(make):
@@ -105,13 +106,13 @@ def test_calibration_in_words(make):
     assert "pairs given about 30% are linked 12% of the time" in words()
     assert "beyond what estimation explains" in words()
     assert "Estimation alone could explain that" in words(model_p_value=0.4)
-    assert "No miscalibration" in words(p_value=0.5, model_p_value=0.4)
+    assert "No overall miscalibration" in words(p_value=0.5, model_p_value=0.4)
 
 
 @given(st.floats(1e-4, 1e7), st.floats(1e-8, 1))
 def test_a_printed_value_never_equals_the_bound_that_it_passed(make, upper, excess):
     curve = make.single("X", "custom", upper * (1 + excess), upper / 2, upper, counts=False)
-    seen, _, given_ = Reading("x", curve).evidence().partition("; the model gives ")
+    seen, _, given_ = Reading("x", curve, 0.05).evidence().partition("; the model gives ")
     assert seen.removeprefix("X is ") != given_.split(" to ")[-1]
 
 
