@@ -7,8 +7,8 @@ from gofreport.errors import InputError
 from gofreport.network import Network
 from gofreport.readers.cells import visible
 from gofreport.readers.draft import Draft, Hints, positions, some
-from gofreport.readers.listing import split_sides
 from gofreport.readers.matrix import Matrix
+from gofreport.readers.sides import split_sides
 
 _STRANGERS = "The network has no nodes named {}. Use its names, as `gofreport inspect` reads them."
 

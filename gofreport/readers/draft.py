@@ -1,8 +1,9 @@
 """What a source says about a network, before any option or assumption is applied."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
@@ -89,9 +90,9 @@ class Draft:
         return f"{self.names[self.tails[edge]]!r} to {self.names[self.heads[edge]]!r}"
 
 
-def numbered(count: int, start: int) -> list[str]:
-    check_limit(count, MAX_NODES, "nodes")
-    return list(map(str, range(start, start + count)))
+def numbered(size: int, start: int) -> list[str]:
+    check_limit(size, MAX_NODES, "nodes")
+    return list(map(str, range(start, start + size)))
 
 
 def some(names: Iterable[Any]) -> str:
@@ -109,19 +110,19 @@ def positions(names: Sequence[Any], index: Mapping[Any, int], problem: str) -> I
         raise InputError(problem.format(some(strangers))) from None
 
 
-def index_of(names: Sequence[Any]) -> dict[Any, int]:
+def index_of(names: Sequence[Any], where: str = "The file") -> dict[Any, int]:
     index = dict(zip(names, range(len(names)), strict=True))
     if len(index) < len(names):
         repeated = dict.fromkeys(name for i, name in enumerate(names) if index[name] != i)
-        raise InputError(f"Nodes are listed twice: {some(repeated)}. List each node once.")
+        raise InputError(f"{where} lists nodes twice: {some(repeated)}. List each node once.")
     return index
 
 
 def from_pairs(format: str, sources: Sequence[str], targets: Sequence[str]) -> Draft:
     """A draft whose nodes are whatever the edges name."""
-    names = list(dict.fromkeys(chain(sources, targets)))
-    index = index_of(names)
-    return Draft(format, names, positions(sources, index, ""), positions(targets, index, ""))
+    index: dict[str, int] = defaultdict(count().__next__)
+    tails, heads = positions(sources, index, ""), positions(targets, index, "")
+    return Draft(format, list(index), tails, heads)
 
 
 def from_records(

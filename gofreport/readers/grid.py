@@ -136,14 +136,18 @@ def is_matrix(table: Table, hints: Hints) -> bool:
     cells = [cell for row in sample for cell in row]
     shape = len(table.rows) - top, width - left
     square, wide = shape[0] == shape[1], width > _WIDEST_LIST
+    first = table.rows[0]
+    if top and left and width > 2 and set(first[-shape[1] :]) == set(table.column(0, 1)):
+        return True
     if width < 2 or not cells or _has_column_of_words(sample, square and width > 3):
         return False
     if left and not wide and not _are_labels(table.column(0, top)):
         return False
     unit = is_unit([cell for cell in set(cells) if all_values([cell])])
+    if top and not unit and headers.twin_columns(first):
+        return False
     if top and left:
-        first = table.rows[0]
-        if unit or set(first[-shape[1] :]) == set(table.column(0, 1)):
+        if unit:
             return width > 2
         if len(first) < width or not first[0]:
             return wide or not all_values(table.column(0, 1)) or _ask(hints)
@@ -159,7 +163,10 @@ def is_matrix(table: Table, hints: Hints) -> bool:
         return not all(cell.isdecimal() for row in sample for cell in row[:2]) or _ask(hints)
     if unit or hollow or (square and wide):
         return True
-    return not top and (wide or (square and not left)) and _ask(hints)
+    # Counts of visits to three or four places have zeros in every column; an edge list has few.
+    zeros = (sum(row[i:][:1] == ("0",) for row in sample) for i in range(shape[1]))
+    counts = len(sample) > 2 and all_values(first) and 4 * min(zeros) >= len(sample)
+    return (counts or (not top and (wide or (square and not left)))) and _ask(hints)
 
 
 def _has_column_of_words(sample: Sequence[Sequence[str]], lenient: bool) -> bool:

@@ -23,6 +23,7 @@ _NOUNS = _words(
     "friend author coauthor paper item event group character student gene protein species plant "
     "pollinator country city partner follower followee parent child row col column respondent"
 )
+_COLUMNS = 200  # a wider table is a matrix
 
 
 def key(cell: str) -> str:
@@ -36,7 +37,7 @@ def find(header: Sequence[str], words: Iterable[str]) -> int | None:
 
 def end_columns(header: Sequence[str]) -> tuple[int, int] | None:
     """The source and target columns, if the header names them."""
-    keys = [key(cell) for cell in header]
+    keys = [key(cell) for cell in header[:_COLUMNS]]
     stems = [re.sub(r"(node|vertex)?(id|name|label)?$", "", word, count=1) for word in keys]
     for words in (keys, stems):
         for sources, targets in (({"source"}, {"target"}), ({"from"}, {"to"}), (SOURCES, TARGETS)):
@@ -50,8 +51,8 @@ def end_columns(header: Sequence[str]) -> tuple[int, int] | None:
 
 def twin_columns(header: Sequence[str]) -> tuple[int, int] | None:
     """Columns such as person1 and person2, or node_a and node_b, with no third of their kind."""
-    keys = [key(cell) for cell in header]
-    for i, word in enumerate(keys[:20]):
+    keys = [key(cell) for cell in header[:_COLUMNS]]
+    for i, word in enumerate(keys):
         for first, second, third in ("123", "abc", "ijk", "uvw"):
             stem = word.removesuffix(first)
             if stem != word and stem + second in keys and stem + third not in keys:

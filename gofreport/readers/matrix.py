@@ -58,7 +58,8 @@ class Matrix:
         draft.named = rows is not None or columns is not None
         if not bipartite and not self._has_two_sides():
             draft.names = rows or columns or numbered(height, self.first_number)
-            if rows and columns and index_of(columns).keys() == (index := index_of(rows)).keys():
+            index, others = (index_of(names or (), "The matrix") for names in (rows, columns))
+            if columns and index.keys() == others.keys():
                 column_nodes = np.array([index[name] for name in columns])
             return draft, column_nodes
         if bipartite is False:

@@ -43,7 +43,7 @@ def apply_node_table(draft: Draft, table: Table) -> None:
     elif draft.is_row is not None and len(set(draft.names)) < len(draft.names):
         places = _by_side(draft, ids, sides[1] if sides else None)
     else:
-        index = index_of(ids)
+        index = index_of(ids, "The node table")
         names = [name if name in index else visible(name) for name in draft.names]
         if draft.ids and not index.keys() >= set(names) and index.keys() >= set(draft.ids):
             names = list(draft.ids)
@@ -104,7 +104,7 @@ def _by_side(draft: Draft, ids: list[str], sides: np.ndarray | None) -> np.ndarr
             "the first side and 1 for the second."
         )
     assert draft.is_row is not None
-    index = index_of(list(zip(sides.tolist(), ids, strict=True)))
+    index = index_of(list(zip(sides.tolist(), ids, strict=True)), "The node table")
     nodes = list(zip(draft.is_row.tolist(), draft.names, strict=True))
     if lacking := [name for side, name in nodes if (side, name) not in index]:
         raise InputError(f"The node table lacks {some(lacking)} on one side. Add them.")
@@ -121,9 +121,13 @@ def _columns(table: Table, known: set[str]) -> tuple[list[str], dict[str, Sequen
         if headers.find(row, headers.NODE_IDS) is not None and len(row) >= table.width - 1:
             table.skip(i)
             break
-    table.name_row_labels()
+    # A value with an unquoted separator in every row looks just like R's row names.
+    if table.format != "CSV" and (
+        headers.key(table.rows[0][0]) != "id" or known.intersection(table.column(1, 1))
+    ):
+        table.name_row_labels()
     first = table.rows[0]
-    width = max(len(first), table.width)
+    width = len(first) if any(map(headers.sounds_like_header, first)) else table.width
     for i, row in enumerate(table.rows):
         if len(row) > width or (len(row) < width and table.spaced):
             raise InputError(

@@ -14,8 +14,8 @@ from gofreport.pairs import key_pairs, pair_keys
 from gofreport.readers import ties
 from gofreport.readers.alignment import align, hints_for, is_one_side_by_the_other
 from gofreport.readers.draft import Draft
+from gofreport.readers.edge_list import edge_list
 from gofreport.readers.grid import table_matrix
-from gofreport.readers.listing import edge_list
 from gofreport.readers.matrix import Matrix
 from gofreport.readers.sources import is_listing, opened
 from gofreport.readers.table import Table

@@ -10,7 +10,6 @@ from gofreport.arrays import Bools, Ints
 from gofreport.errors import InputError
 from gofreport.readers.cells import is_number, tidy
 from gofreport.readers.draft import Draft, some
-from gofreport.readers.listing import split_sides
 
 
 def side_attribute(
@@ -43,6 +42,15 @@ def _colouring(draft: Draft) -> Bools | None:
     if len(set(parts.tolist())) != 2 or size < 2 or (parts[:size] == parts[size:]).any():
         return None
     return parts[:size] == parts[draft.names.index(min(draft.names))]
+
+
+def split_sides(draft: Draft) -> None:
+    """Make an edge list's sources one side and its targets the other, even if names are shared."""
+    rows, draft.tails = np.unique(draft.tails, return_inverse=True)
+    columns, heads = np.unique(draft.heads, return_inverse=True)
+    draft.heads = heads + len(rows)
+    draft.names = [draft.names[i] for i in (*rows, *columns)]
+    draft.is_row = np.arange(len(draft.names)) < len(rows)
 
 
 def split_columns(draft: Draft) -> None:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from gofreport.errors import InputError
-from gofreport.readers import headers
 from gofreport.readers.draft import Draft, Hints
+from gofreport.readers.edge_list import edge_list
 from gofreport.readers.files import read_file
 from gofreport.readers.grid import is_matrix, table_matrix
-from gofreport.readers.listing import edge_list, header_row
+from gofreport.readers.listing import header_row
 from gofreport.readers.matrix import Matrix
 from gofreport.readers.objects import array_table, read_object
 from gofreport.readers.table import Table
@@ -42,8 +42,6 @@ def is_listing(table: Table, hints: Hints) -> bool:
     ):
         return True
     found = header_row(table)
-    if found is None and headers.twin_columns(table.rows[0]) and table.width != len(table.rows) > 3:
-        return True
     # A matrix may have nodes called "source" and "target".
     if found is not None and set(table.rows[found][1:]) != set(table.column(0, found + 1)):
         return True

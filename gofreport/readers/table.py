@@ -22,6 +22,7 @@ from gofreport.readers.unpack import damaged, split_lines
 Row = tuple[str, ...]
 _SAMPLE = 200
 _COMMENT = re.compile(r"[#%]++( |\s*$)|```\w*$")
+_MARKS = ("#", "%")
 _DECIMAL_COMMA = re.compile(r"-?\d++,\d++([eE][+-]?\d+)?")
 _SHEET_ROWS = 1_048_576  # the most that Excel allows
 
@@ -43,8 +44,8 @@ class Table:
         """The commonest length of the first rows."""
         return _commonest(map(len, self.rows[:_SAMPLE]))
 
-    def column(self, index: int, start: int = 0) -> list[str]:
-        return [row[index] if index < len(row) else "" for row in islice(self.rows, start, None)]
+    def column(self, index: int, start: int = 0, stop: int | None = None) -> list[str]:
+        return [row[index] if index < len(row) else "" for row in self.rows[start:stop]]
 
     def skip(self, count: int) -> None:
         if count:
@@ -59,19 +60,24 @@ class Table:
     def drop_repeated_headers(self) -> None:
         """Files that were joined end to end repeat their header."""
         header = self.rows[0]
-        self.drop({i for i, row in enumerate(self.rows) if row == header} - {0})
+        if self.rows.count(header) > 1:
+            self.drop({i for i, row in enumerate(self.rows) if i and row == header})
 
     def heads_numbers(self, index: int) -> bool:
         """Whether the column has a word at its top, and numbers below."""
-        title, *below = (row[index] if index < len(row) else "" for row in self.rows[:_SAMPLE])
+        title, *below = self.column(index, 0, _SAMPLE)
         return any(below) and all_values(below) and not all_values([title])
 
     def place(self, row: int) -> str:
         return f"Line {self.lines[row]}"
 
     def name_row_labels(self) -> None:
-        """R's write.table leaves out the header's cell above the row names."""
-        if len(self.rows) > 1 and {len(row) for row in self.rows[1:]} == {len(self.rows[0]) + 1}:
+        """R's write.table leaves out the header's cell above the row names, which are distinct."""
+        length = len(self.rows[0]) + 1
+        longer = len(self.rows) > 1 and all(
+            len(row) == length for row in islice(self.rows, 1, None)
+        )
+        if longer and len(set(self.column(0, 1))) == len(self.rows) - 1:
             self.rows[0] = ("", *self.rows[0])
 
 
@@ -79,7 +85,7 @@ def text_table(text: str) -> Table:
     lines = split_lines(unicodedata.normalize("NFC", text))
     comments = []
     for i, line in enumerate(lines):
-        if line.startswith(("#", "%", "`")) and _COMMENT.match(line):
+        if line[:1] in "#%`" and _COMMENT.match(line):
             comments.append(line)
             lines[i] = ""
     sample = list(islice((line for line in lines if line.strip()), _SAMPLE))
@@ -206,7 +212,7 @@ def _separator(sample: Sequence[str]) -> str:
 def _sort_out_comments(table: Table, separator: str) -> None:
     """A row such as `#tag,#other` is data if it is like the rest."""
     rows = table.rows
-    marked = {i for i, row in enumerate(rows) if row[0].startswith(("#", "%"))}
+    marked = {i for i, row in enumerate(rows) if row[0][:1] in _MARKS}
     others = [row for i, row in enumerate(rows[:_SAMPLE]) if i not in marked]
     width = _commonest(map(len, others)) or table.width
     numeric = bool(others) and all(is_number(row[0]) for row in others)

@@ -55,7 +55,7 @@ def file_bytes(path: FilePath) -> bytes:
             # A first pass keeps nothing, so a file that unpacks without end takes no memory.
             lines = 0
             for chunk in _chunks(gzip.GzipFile(fileobj=io.BytesIO(data))):
-                lines += np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n"))
+                lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
                 check_limit(lines, MAX_LINES, "lines")
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read()
         except (OSError, EOFError, zlib.error) as error:

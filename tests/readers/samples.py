@@ -8,7 +8,8 @@ graph [ directed 0
  edge [ source 1 target 5 weight 0 ] ]
 """
 GRAPHML = """<?xml version="1.0"?><graphml xmlns="http://graphml.graphdrawing.org/xmlns">
-<key id="k" for="node" attr.name="age" attr.type="double"/><key id="w" for="edge" attr.name="weight">
+<key id="k" for="node" attr.name="age" attr.type="double"/>
+<key id="w" for="edge" attr.name="weight">
 <default>1</default></key><graph edgedefault="undirected">
 <node id="a"><data key="k">1.0</data></node><node id="b"><data key="k">2</data></node>
 <node id="c"><data key="k">2.5</data></node><node id="d"/><node id="e"><data key="k">1</data></node>
@@ -44,7 +45,8 @@ NAMED = {
     "r table": '"a" "b" "c" "d" "e"\n' + LABELLED_ROWS,
     "column labels": "a b c d e\n" + ROWS,
     "row labels": LABELLED_ROWS,
-    "shuffled columns": ",e,d,c,b,a\na,0,0,0,1,0\nb,0,0,1,0,1\nc,0,1,0,1,0\nd,0,0,1,0,0\ne,0,0,0,0,0",
+    "shuffled columns": ",e,d,c,b,a\na,0,0,0,1,0\nb,0,0,1,0,1\n"
+    "c,0,1,0,1,0\nd,0,0,1,0,0\ne,0,0,0,0,0",
     "blanks": ",a,b,c,d,e\na,,1,,,\nb,1,,1,,\nc,,1,,1,\nd,,,1,,\ne,,,,,\n",
     "triangle": ",a,b,c,d,e\na,x\nb,1,x\nc,0,1,x\nd,0,0,1,x\ne,0,0,0,0,x\n",
     "two headers": "Who,,Whom,,,\n,a,b,c,d,e\n" + LABELLED_ROWS.replace(" ", ","),

@@ -120,6 +120,7 @@ def test_mixed_directions_become_arcs_both_ways(write):
         "dl nr=2, nc=3\nrow labels:\na b\ncolumn labels:\nx y z\ndata:\n1 1 0\n0 1 0\n",
         "dl nr=2 nc=3 format=edgelist2\nrow labels:\na b\ncol labels:\nx y z\ndata:\n1 1\n1 2\n2 2",
         ",x,y,z\na,1,1,0\nb,0,1,0\n",
+        ",x,y,z\na,2,5,0\nb,0,1,0\n",
         "person,x,y,z\na,1,1,0\nb,0,1,0\n",
     ],
 )

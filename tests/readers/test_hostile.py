@@ -1,4 +1,4 @@
-"""Damaged files give a network or an InputError, and those past a limit are refused in little memory."""
+"""Damaged files, and files past a limit."""
 
 import gzip
 import io

@@ -23,6 +23,7 @@ BODY = CLEAN.partition("\n")[2]
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Ties, by month,\nExported,today\n\n" + CLEAN.replace("\n", ",\n,,,\n"),
         "Ties\n" + BODY,
+        "0,1,2\n" + BODY,
         "# source, target, weight\n" + BODY,
         "SOURCE , Target ,Weight\n" + BODY,
         "who,whom,strength\n" + BODY,
@@ -32,10 +33,11 @@ BODY = CLEAN.partition("\n")[2]
         "\n".join(",".join(line.split(",")[::-1]) for line in CLEAN.splitlines()),
         '"","from","to","weight"\n' + "".join(f"{i},{r}\n" for i, r in enumerate(BODY.split())),
         "id,node1,node2,weight\n" + "".join(f"{i},{r}\n" for i, r in enumerate(BODY.split())),
-        "from to weight\n" + "".join(f"7 {r.replace(',', ' ')}\n" for r in BODY.split()),
+        "from to weight\n"
+        + "".join(f"{i} {r.replace(',', ' ')}\n" for i, r in enumerate(BODY.split())),
         "".join("{} {} {{'weight': {}}}\n".format(*row.split(",")) for row in BODY.split()),
     ],
-    ids=range(21),
+    ids=lambda text: text[:20],
 )
 def test_an_edge_list_as_people_save_it(write, text):
     network = read_network(write(text), min_weight=1)
@@ -111,6 +113,10 @@ def test_row_order_changes_nothing(write):
     [
         ("0 1 1\n1 0 1\n1 1 0\n", "--layout", {"layout": "matrix"}, 3),
         ("1 2 1\n2 3 1\n3 4 1\n", "--layout", {"layout": "edges"}, 3),
+        ("2 0 1\n0 3 0\n1 0 0\n0 1 4\n", "--layout", {"layout": "matrix", "bipartite": True}, 6),
+        ("u,v\na,b\nb,c\n", "header or an edge", {"columns": "u,v"}, 2),
+        ("a,knows,b\nb,likes,c\n", "--columns", {"columns": "1,3"}, 2),
+        ("ego,friend1,friend2\n1,2,3\n2,4,3\n", "--columns", {"columns": "ego,friend1"}, 2),
         ("0 1\n1 0\n", "--layout", {"layout": "matrix"}, 1),
         ("a b 1\nb c -1\n", "--min-weight", {"min_weight": 0}, 1),
         ("a b 1\nb c -1\n", "--columns", {"columns": "1,2"}, 2),
@@ -131,6 +137,9 @@ def test_an_ambiguous_table_names_the_option_that_settles_it(write, text, messag
     ("text", "message"),
     [
         ("a b\nb c\nAnn Lee c\n", "Line 3 has 3 cells"),
+        ("name,f1,f2,f3\na,b,c,d\nb,a,c,\nc,a,,\n", "which columns hold the nodes"),
+        ("Ann Lee Bo Li\nBo Li Cy Fox\n", "which columns hold the nodes"),
+        (",a,b,c\na,,x,\nb,x,,x\nc,,x,\n", "column 3, holds 'x'"),
         ("a b c d\nb c\nc d\n", "Line 1 has 4 cells"),
         ("source,target,weight\na,b,0,5\n", "Line 2 has 4 cells"),
         ("source,target\na,b\nc,\n", "Line 3 does not name two nodes"),
@@ -138,7 +147,7 @@ def test_an_ambiguous_table_names_the_option_that_settles_it(write, text, messag
         ('source,target\n"a,b\nb,c\n', "quotation marks"),
         ("1,2,about 1\n2,3,1\n3,4,2\n4,1,1\n", "Line 1 holds 'about 1'"),
         ("Al Li,b\nb,Al\u00a0Li\n", "look the same"),
-        (",a,b,c\na,0,1,0\nb,1,0,1\nC,0,1,0\n", "only one of them: 'C', 'c'"),
+        (",a,b,c\na,0,1,0\nb,1,0,1\nd,0,1,0\n", "only one of them: 'c', 'd'"),
         (",a,b,Total\na,0,1,1\nb,1,0,1\nTotal,1,1,2\n", "Remove its totals"),
         ("0,1,0,?!,1\n" + "1,0,0,0,0\n" * 4, "Line 1, column 4, holds"),
     ],
@@ -195,6 +204,8 @@ def test_a_column_of_names_with_spaces(write):
     ("table", "message"),
     [
         ("id\na\nb\n", "lacks 'c'"),
+        ("id,name\na,Li, Al\nb,Li, Bo\nc,Li, Cy\n", "3 cells where 2"),
+        ("id name\na Al Li\nb Bo Li\nc Cy Li\n", "3 cells where 2"),
         ("id\na\nb\nc\nb\n", "twice: 'b'"),
         ("id,n\na,1\nb,1\nc,1\nTotal,3\n", "total or a note"),
         ("id,n\na,1\nb,1\nc,1\n\nFrom the survey\n", "total or a note"),
