@@ -26,6 +26,15 @@ def _mostly_words(cells: Sequence[str]) -> bool:
     return 2 * sum(not all_values([cell]) for cell in sample) >= max(len(sample), 1)
 
 
+def _is_hollow(rows: Sequence[Sequence[str]]) -> bool:
+    return all(i < len(row) and number(row[i]) == 0 for i, row in enumerate(rows))
+
+
+def _label_a_square(labels: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    cells = [cell for row in rows[:_SAMPLE] for cell in row[:_SAMPLE]]
+    return _are_labels(labels) and not is_unit(labels) and (is_unit(cells) or _is_hollow(rows))
+
+
 def _margins(table: Table) -> tuple[bool, bool]:
     """Whether the first row, and whether the first column, holds labels."""
     first, side = table.rows[0], table.column(0, 1)
@@ -44,9 +53,11 @@ def _margins(table: Table) -> tuple[bool, bool]:
     top = table.headed or _mostly_words(first[1:])
     left = _mostly_words(side if top else [first[0], *side])
     if not top and not left:
-        top = height == width + 1 and _are_labels(first) and not is_unit(first)
-        column = [first[0], *side]
-        left = width == height + 1 and _are_labels(column) and not is_unit(column)
+        # Numbers are labels only around a square that is plainly an adjacency matrix.
+        top = height == width + 1 and _label_a_square(first, table.rows[1:])
+        left = width == height + 1 and _label_a_square(
+            [first[0], *side], [row[1:] for row in table.rows]
+        )
     elif top and not left and side:
         body = [cell for row in table.rows[1:20] for cell in row[1:]]
         left = _are_labels(side) and not is_unit(side) and is_unit(body)
@@ -156,7 +167,7 @@ def is_matrix(table: Table, hints: Hints) -> bool:
         strangers = {cell for row in sample for cell in row[:2] if cell not in hints.known}
         fractions = not left and any(0 < (number(cell) or 0) < 1 for cell in strangers)
         return wide or fractions or (unit and shape in hints.shapes)
-    hollow = square and all(row[i:][:1] == ("0",) for i, row in enumerate(sample))
+    hollow = square and _is_hollow(sample)
     if width == 2:
         return square and not top and (unit or hollow) and _ask(hints)
     if shape == (3, 3) and not top and not left:

@@ -21,7 +21,6 @@ from gofreport.readers.node_table import (
 )
 from gofreport.readers.sides import components, settle_sides, split_columns
 from gofreport.readers.sources import is_path, opened, to_draft
-from gofreport.readers.unpack import FilePath
 
 _NEGATIVE = (
     "Say which weights are edges with --min-weight: 0 keeps the positive ones. To ignore an edge "
@@ -30,7 +29,7 @@ _NEGATIVE = (
 
 
 def read_network(
-    path: FilePath,
+    path: Any,
     nodes: Any = None,
     directed: bool | None = None,
     bipartite: bool | None = None,
@@ -42,46 +41,22 @@ def read_network(
 ) -> Network:
     """Read a network from a file in any supported format, which is recognised by its content.
 
+    A graph, matrix or frame may stand in for the path.
+
     `nodes` is a node table: a path, a pandas frame or a list of names. `directed` and `bipartite`
     override the file. `columns` picks an edge list's source, target and weight by name or by number
     from 1. Weights below `min_weight` are not edges. `layout` is "matrix" or "edges", for a table
     that could be either. What had to be assumed is in the network's `reading`.
     """
-    if not is_path(path):
-        raise InputError(f"read_network takes a path, not a {type(path).__name__}.")
-    return as_network(
-        path,
-        nodes,
-        directed,
-        bipartite,
-        columns=columns,
-        largest_component=largest_component,
-        min_weight=min_weight,
-        layout=layout,
-    )
-
-
-def as_network(
-    obj: Any,
-    nodes: Any = None,
-    directed: bool | None = None,
-    bipartite: bool | None = None,
-    *,
-    columns: str | Sequence[str | int] | None = None,
-    largest_component: bool = False,
-    min_weight: float | None = None,
-    layout: str | None = None,
-) -> Network:
-    """A network from a path, a graph, a matrix or a frame, with the options of `read_network`."""
     hints = _hints(columns, layout, directed, bipartite, min_weight)
-    if isinstance(obj, Network):
-        same_kind = directed in (None, obj.directed) and bipartite in (None, obj.bipartite)
+    if isinstance(path, Network):
+        same_kind = directed in (None, path.directed) and bipartite in (None, path.bipartite)
         if same_kind and nodes is None and not largest_component and min_weight is None:
-            return obj
+            return path
     table = None if nodes is None else read_node_table(nodes)
     if table is not None:
         hints = replace(hints, known=possible_nodes(table))
-    with opened(obj, hints) as content:
+    with opened(path, hints) as content:
         draft = to_draft(content, hints)
         if bipartite and draft.is_row is None and not draft.node_order and not has_sides(table):
             split_columns(draft)
@@ -91,9 +66,12 @@ def as_network(
         directed = _settle_ties(draft, directed, min_weight)
         if largest_component:
             _keep_largest_component(draft)
-        earlier = obj.reading if isinstance(obj, Network) else Reading()
-        source = Path(obj).name if is_path(obj) else earlier.source
+        earlier = path.reading if isinstance(path, Network) else Reading()
+        source = Path(path).name if is_path(path) else earlier.source
         return _build(draft, directed, replace(earlier, source=source))
+
+
+as_network = read_network
 
 
 def _build(draft: Draft, directed: bool, earlier: Reading) -> Network:
