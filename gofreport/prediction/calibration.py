@@ -14,7 +14,7 @@ from gofreport.prediction.reliability import (
     flip_coins,
     split_brier,
 )
-from gofreport.prediction.scored import Scored, log_losses
+from gofreport.prediction.scored import Scored, bounded_log_odds, log_losses
 from gofreport.results import Calibration, Curve, Departure, Histogram
 
 HISTOGRAM_BINS = 30
@@ -78,8 +78,8 @@ def _histogram(scored: Scored) -> Histogram:
 
 def _departure(scored: Scored) -> Departure | None:
     """Of narrow stretches of forecasts, the one whose edge count has the largest deviance."""
-    log_odds = special.logit(scored.probabilities).clip(-40, 40)
-    centre = np.clip(special.logit(min(scored.mean(scored.probabilities), 1)), -40, 40)
+    log_odds = bounded_log_odds(scored.probabilities)
+    centre = bounded_log_odds(min(scored.mean(scored.probabilities), 1))
     stretch = np.rint((log_odds - centre) / STRETCH).astype(np.int64)
     stretch -= stretch.min()
     listed, edges = np.bincount(stretch), np.bincount(stretch, scored.outcomes)

@@ -8,8 +8,10 @@ from gofreport.arrays import Floats
 from gofreport.errors import FitError
 from gofreport.models.protocol import Fit
 from gofreport.network import Network
+from gofreport.odds import IndependentSampler
 from gofreport.prediction.reliability import NullCurves, Reliability
 from gofreport.prediction.scored import Scored
+from gofreport.prediction.tempering import tempered
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
 
@@ -53,10 +55,11 @@ def estimation_null(
             "work for a network of this size."
         )
     streams, sample = streams.child("estimation"), fit.sample
-    # Fitted node effects spread more than the true ones, which makes plain draws too easy to
-    # predict. Draws given the sufficient statistics are exchangeable with the network.
+    # Plain draws have the fit's noise as signal, and so are easier to predict than the network.
     if fit.conditional and fit.conditional.exact:
         sample, _ = fit.conditional.start(streams.child("start").rng())
+    elif fit.odds:
+        sample = IndependentSampler(network, tempered(fit.odds, scored))
     forecasts = curve.forecasts
 
     def null_curve(index: int) -> tuple[Floats, float]:

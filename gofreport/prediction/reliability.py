@@ -9,7 +9,7 @@ from scipy.optimize import isotonic_regression
 
 from gofreport.arrays import Floats, Ints
 from gofreport.compiled import RandomState, kernel, random_state, uniform
-from gofreport.prediction.scored import Scored, brier_losses, totals
+from gofreport.prediction.scored import Scored, bounded_log_odds, brier_losses, totals
 from gofreport.results import Band
 
 LEVELS = 256
@@ -91,7 +91,7 @@ def _levels(probabilities: Floats) -> Ints:
     values, level, counts = np.unique(probabilities, return_inverse=True, return_counts=True)
     if len(values) <= LEVELS:
         return level
-    log_odds = special.logit(values).clip(-30, 30)
+    log_odds = bounded_log_odds(values)
     scales = counts.cumsum(), (counts * values).cumsum(), log_odds - log_odds[0]
     position = np.sum([scale / scale[-1] for scale in scales if scale[-1]], axis=0)
     steps = np.floor(position * (LEVELS - 1) / position[-1])

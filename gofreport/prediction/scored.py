@@ -3,12 +3,15 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from gofreport.arrays import Bools, Floats, Ints, cached
 from gofreport.errors import FitError
 from gofreport.network import Network
 from gofreport.pairs import pair_keys
 from gofreport.prediction.listing import Listing
+
+LARGEST_LOG_ODDS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +76,11 @@ class Scored:
 def totals(labels: Ints, values: Floats | Bools, size: int = 0) -> Floats:
     """The sum of the values with each label."""
     return np.asarray(np.bincount(labels, values, size), float)
+
+
+def bounded_log_odds(probabilities: Floats | float) -> Floats:
+    """For binning and fitting. Losses are never clipped."""
+    return special.logit(probabilities).clip(-LARGEST_LOG_ODDS, LARGEST_LOG_ODDS)
 
 
 def log_losses(outcomes: Bools, probabilities: Floats) -> Floats:

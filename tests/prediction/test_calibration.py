@@ -8,6 +8,7 @@ from gofreport.errors import FitError
 from gofreport.models.protocol import Fit
 from gofreport.odds import EdgeOdds
 from gofreport.prediction import estimation, listing, reliability
+from gofreport.prediction.tempering import tempered
 from tests.prediction.making import (
     beta_truth,
     drawn,
@@ -183,3 +184,15 @@ def test_the_limit_on_work(searches, size, draws):
     network = drawn(size, 6 / size)
     fit = replace(fitted("er", network), blocks_estimated=searches)
     assert estimation.null_draws(network, fit, network.pair_count, 5) == draws
+
+
+def test_tempering_gives_noisy_log_odds_the_spread_of_the_true_ones():
+    network, truth = beta_truth(300, 0)
+    noisy = truth.odds.sender * np.random.default_rng(1).lognormal(0, 0.6, network.size)
+    odds = replace(truth.odds, sender=noisy, receiver=noisy)
+    pairs = network.pairs()
+    scored = run(network, forecasting(*pairs, odds.probabilities(*pairs)), "none").scored
+    flatter = tempered(odds, scored)
+    spread = np.log(truth.odds.sender).std()
+    assert np.log(flatter.sender).std() == pytest.approx(spread, rel=0.1)
+    assert flatter.probabilities(*pairs).mean() == pytest.approx(scored.probabilities.mean())
