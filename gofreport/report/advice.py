@@ -49,13 +49,21 @@ def advice(
         return None
     if topic == "degrees":
         return _degrees(model, more)
+    hubs = any(o.topic == "degrees" and o.grade and o.lead.direction > 0 for o in others)
     if topic == "closure":
-        return _closure(model, network, more, causes)
+        counts = [one for one in finding.readings if one.name in ("triangles", "clustering")]
+        if len({one.direction for one in counts}) > 1:
+            return (
+                "Triangles and clustering err in opposite ways, so closure alone is not the cause"
+            )
+        return _closure(model, network, more, hubs)
     if topic == "mixing":
         return _mixing(finding, model)
     if topic == "reciprocity":
         return _reciprocity(model, more)
     if topic in ("communities", "spectrum"):
+        if hubs:
+            return None  # they raise these eigenvalues as groups do
         return _communities(model) if more or topic == "spectrum" else _overfitted()
     if topic == "connectivity":
         return (
@@ -98,7 +106,7 @@ def _degrees(model: ModelResult, more: bool) -> str:
     return "Nodes must differ more in how many ties they form, as with one effect a node"
 
 
-def _closure(model: ModelResult, network: NetworkSummary, more: bool, causes: set[Topic]) -> str:
+def _closure(model: ModelResult, network: NetworkSummary, more: bool, hubs: bool) -> str:
     shapes = "four-cycles" if network.bipartite else "triangles"
     if _has_terms(model, "closure"):
         return (
@@ -108,8 +116,8 @@ def _closure(model: ModelResult, network: NetworkSummary, more: bool, causes: se
     if not more:
         return f"The network avoids {shapes}: look for ties that run between unlike roles"
     term = "gwdsp" if network.bipartite else "gwesp"
-    if "degrees" in causes:
-        return f"Hubs alone make {shapes}: mend the degrees first, then consider groups or closure"
+    if hubs:
+        return f"Hubs alone make {shapes}: allow for them first, and then for groups or closure"
     if _family(model) in (None, *_WITH_GROUPS):
         return f"The model needs more closure, as an ERGM with {term} gives, or finer groups"
     return f"Allow for groups (dcsbm, latent) or for closure (an ERGM with {term})"
@@ -131,11 +139,14 @@ def _mixing(finding: Finding, model: ModelResult) -> str:
         )
     alike = np.array([_same_level(str(label)) for label in reading.result.x])
     gap = np.nansum((reading.observed - reading.mean)[alike])
-    lean = "" if not gap else f", and stay within a level {'more' if gap > 0 else 'less'} often"
-    family = _family(model)
-    spec = "sbm" if family in ("er", "sbm", "logit") else "dcsbm"
-    cure = f"use it, as {spec}:by={attribute} does" if family else "give it more weight"
-    return f"Ties depend on {attribute} beyond the model{lean}: {cure}"
+    if gap:
+        how = f"{'more' if gap > 0 else 'less'} often than in the model"
+        found = f"Ties join nodes of the same {attribute} {how}"
+    else:
+        found = f"Ties depend on {attribute} in a way that the model misses"
+    if not (family := _family(model)):
+        return f"{found}: revisit how it treats {attribute}"
+    return f"{found}: try {'sbm' if family in ('er', 'sbm', 'logit') else 'dcsbm'}:by={attribute}"
 
 
 def _same_level(label: str) -> bool:

@@ -22,11 +22,14 @@ def skill(prediction: Prediction) -> str:
     if prediction.impossible_pairs:
         outcomes = counted(prediction.impossible_pairs, "outcome")
         return f"{which} is infinite, since probability 0 was given to {outcomes} that occurred"
-    if loss is None or not baseline:
+    one_outcome = prediction.calibration and prediction.calibration.mean_outcome in (0, 1)
+    if loss is None or not baseline or one_outcome:
         return f"{which} is {number(loss)}"
     gain = 1 - loss / baseline
     if abs(gain) < 0.005:
         return f"{which} is {number(loss)}, about that of a constant density"
+    if gain < -1:
+        return f"{which} is {number(loss)}, {number(1 - gain, 2)} times that of a constant density"
     how = f"{percent(abs(gain))} {'better' if gain > 0 else 'worse'}"
     return f"{which} is {number(loss)}, {how} than a constant density"
 
@@ -73,10 +76,13 @@ def group_name(group: GroupCalibration) -> str:
 
 
 def worst_groups(calibration: Calibration) -> list[GroupCalibration]:
-    """Those outside their range first, and then by the number of edges that forecasts miss."""
-    return sorted(
-        calibration.groups, key=lambda g: (not outside(g), -g.pairs * abs(g.frequency - g.forecast))
-    )
+    """Those outside their range first, and then by how far they are from their forecast."""
+
+    def surprise(group: GroupCalibration) -> float:
+        both = group.frequency + group.forecast
+        return group.pairs * (group.frequency - group.forecast) ** 2 / both if both else 0
+
+    return sorted(calibration.groups, key=lambda group: (not outside(group), -surprise(group)))
 
 
 def group_verdict(calibration: Calibration, example: bool = True) -> str | None:

@@ -11,7 +11,7 @@ from gofreport.report.wording import number, sentences
 from gofreport.results import Cell, Comparison, Results, SizePath, Table
 
 GRID = "misfit-grid"
-_GRID_COLUMNS = 7
+_GRID_COLUMNS = 8
 
 
 def comparison(results: Results) -> Section:

@@ -41,7 +41,7 @@ def draw_networks(panels: Sequence[tuple[str, int, Ints, Ints]], seed: int) -> s
             ax.set_title(canvas.shortened(title, 400 / len(panels)), fontsize=8)
             ax.set_axis_off()
         figure.savefig(out, format="png", dpi=200, metadata={"Software": None})
-    return base64.b64encode(_with_palette(out)).decode()
+    return base64.b64encode(_with_palette(out, canvas.INK, canvas.MODEL)).decode()
 
 
 def _layout(nodes: int, edges: Ints, rng: np.random.Generator) -> Floats:
@@ -70,10 +70,15 @@ def _layout(nodes: int, edges: Ints, rng: np.random.Generator) -> Floats:
     return np.column_stack([places.real, places.imag])
 
 
-def _with_palette(png: io.BytesIO) -> bytes:
+def _with_palette(png: io.BytesIO, *inks: str) -> bytes:
     """Two inks need few colours, and the picture travels twice in each report."""
-    from PIL import Image
+    from PIL import Image, ImageColor
 
     small = io.BytesIO()
-    Image.open(png).convert("RGB").quantize(32, Image.Quantize.MAXCOVERAGE).save(small, "png")
+    white, shades = np.full(3, 255), np.linspace(0, 1, 16)[:, None]
+    ramps = [white + shades * (np.array(ImageColor.getrgb(ink)) - white) for ink in inks]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.concatenate(ramps).astype(np.uint8).tobytes())
+    picture = Image.open(png).convert("RGB")
+    picture.quantize(palette=palette, dither=Image.Dither.NONE).save(small, "png")
     return small.getvalue()

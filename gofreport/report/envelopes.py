@@ -39,6 +39,8 @@ def panels_for(shown: Sequence[Shown], small: bool = False) -> list[Panel]:
     readings = [each.reading for each in shown]
     result = readings[0].result
     width, height = (THIRD, SMALL_HEIGHT) if small or len(shown) > 2 else (HALF, HEIGHT)
+    if 3 < len(shown) < 7:
+        height = HEIGHT  # two such figures fill a page, where three of the smaller would not fit
     if all(np.isnan(reading.observed).all() for reading in readings):
         return [
             Panel(partial(canvas.note, text="Undefined for this network"), shown[0].alt, height=50)
@@ -99,7 +101,8 @@ def _curve_scales(readings: Sequence[Reading]) -> tuple[Scale, Scale]:
     span = used[-1] - used[0]
     # Log axes give a long, thin tail no more room than it earns.
     stretched = used[0] >= 0 and (span > 60 or (span > 24 and len(used) < span / 2))
-    x = Scale(used[0] - 0.5, used[-1] + 0.5, "linear", whole)
+    margin = 0.5 if span else 1.5
+    x = Scale(max(-0.5, used[0] - margin), used[-1] + margin, "linear", whole)
     if stretched:
         x = Scale(x.low, x.high * 1.15, "asinh", whole)
     peaks = np.concatenate([np.fmax(one.observed, one.mean) for one in readings])
@@ -111,6 +114,9 @@ def _curve_scales(readings: Sequence[Reading]) -> tuple[Scale, Scale]:
 
 def _curve(reading: Reading, x_scale: Scale, y_scale: Scale, ax: Axes) -> None:
     result, x = reading.result, reading.x
+    if result.shape == "tail" and not occupied(reading)[x > 0].any():
+        canvas.note(ax, "No node has an edge")
+        return
     canvas.set_x(ax, x_scale, result.x_label)
     canvas.set_y(ax, y_scale, result.y_label)
     seen = np.flatnonzero((x >= x_scale.low) & (x <= x_scale.high))
@@ -118,11 +124,13 @@ def _curve(reading: Reading, x_scale: Scale, y_scale: Scale, ax: Axes) -> None:
     # Below a log axis, so that a curve that falls to zero leaves the plot.
     floor = y_scale.low / 10 if y_scale.kind == "log" else -np.inf
     if seen.size:
-        _bands(ax, reading, seen, x_scale, floor, binned or seen.size == 1)
         mean, observed = (np.maximum(y[seen], floor) for y in (reading.mean, reading.observed))
-        ax.plot(x[seen], mean, color=MODEL, linewidth=0.8, dashes=(3, 1.6), label="Model mean")
-        at, style = x[seen], "o-" if seen.size <= 40 else "-"
-        if binned and (x_scale.kind != "linear" or seen.size > 40):
+        if result.varies:
+            _bands(ax, reading, seen, x_scale, floor, binned or seen.size == 1)
+            ax.plot(x[seen], mean, color=MODEL, linewidth=0.8, dashes=(3, 1.6), label="Model mean")
+
+        at, style = x[seen], "o-" if seen.size <= (40 if binned else 20) else "-"
+        if binned and (x_scale.kind != "linear" or seen.size > 40 or occupied(reading).sum() < 2):
             # A line through a sparse tail would be all spikes.
             at, observed, style = at[observed != 0], observed[observed != 0], "o"
         size = 2.8 if len(at) <= 40 else 1.8

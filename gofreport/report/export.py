@@ -130,9 +130,7 @@ def _families_with(codes: set[int]) -> Iterator[str]:
     for entry in sorted(installed, key=lambda font: ("Sans" not in font.name, font.name)):
         # That font has a placeholder for every letter.
         if codes and entry.weight == 400 and "Last Resort" not in entry.name:
-            font = font_manager.get_font(
-                font_manager.findfont(font_manager.FontProperties([entry.name]))
-            )
+            font = font_manager.get_font(entry.fname)
             if held := {code for code in codes if font.get_char_index(code)}:
                 codes = codes - held
                 yield entry.name

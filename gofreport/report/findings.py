@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gofreport.report.departures import GRADES, Reading
+from gofreport.report.evidence import evidence
 from gofreport.report.wording import capital, sentences
 from gofreport.results import ModelResult, Topic
 
@@ -58,8 +59,12 @@ class Finding:
         return f"{subject} {verb} {GRADES[self.grade]}."
 
     def evidence(self, most: int) -> str:
-        grave = [other for other in self.readings[1:] if other.grade == self.grade > 0]
-        return sentences(*(reading.evidence() for reading in [self.lead, *grave][:most]))
+        grave = [
+            other
+            for other in self.readings[1:]
+            if other.grade == self.grade > 0 and other.direction == self.lead.direction
+        ]
+        return sentences(*(evidence(reading) for reading in [self.lead, *grave][:most]))
 
     def _subject(self) -> tuple[str, str]:
         name = self.lead.name
@@ -87,7 +92,9 @@ def findings_of(model: ModelResult, alpha: float) -> list[Finding]:
             apart = reading.name if topic in ("mixing", "custom") else ""
             stories.setdefault(f"{topic} {apart}", []).append(reading)
     findings = [Finding(sorted(story, key=_telling)) for story in stories.values()]
-    return sorted(findings, key=lambda f: (-f.grade, f.topic in SYMPTOMS, -f.size))
+    return sorted(
+        findings, key=lambda f: (-f.grade, f.topic != "density", f.topic in SYMPTOMS, -f.size)
+    )
 
 
 def _telling(reading: Reading) -> tuple[int, int, bool, bool, float]:

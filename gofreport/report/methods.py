@@ -1,6 +1,5 @@
 """A paragraph for a paper, which states what this run did and nothing else."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -8,7 +7,16 @@ from gofreport.report.bibliography import known, works
 from gofreport.report.findings import readings_of
 from gofreport.report.summary import verdict_label
 from gofreport.report.tables import latex
-from gofreport.report.wording import counted, listed, number, p_value, printable, sentences
+from gofreport.report.wording import (
+    capital,
+    counted,
+    listed,
+    number,
+    p_value,
+    printable,
+    sentences,
+    uncapital,
+)
 from gofreport.results import ModelResult, Prediction, Results, StatisticResult
 
 _SCHEMES = {
@@ -95,9 +103,7 @@ def _for_each(models: list[ModelResult], say: Callable[[ModelResult], str | None
         if statement := say(model):
             groups.setdefault(statement, []).append(_name(model))
     return [
-        statement[0].upper() + statement[1:]
-        if len(names) == len(models)
-        else f"For {listed(names)}, {statement}"
+        capital(statement) if len(names) == len(models) else f"For {listed(names)}, {statement}"
         for statement, names in groups.items()
     ]
 
@@ -108,7 +114,7 @@ def _simulation(results: Results, checked: list[ModelResult]) -> list[str]:
     if not readings:
         return []
     titles = dict.fromkeys(
-        printable(r.result.title if r.result.topic == "custom" else _lower(r.result.title))
+        printable(r.result.title if r.result.topic == "custom" else uncapital(r.result.title))
         + _cite(["lei2016"] if r.name == "residual_eigenvalue" else [])
         for r in readings
     )
@@ -138,12 +144,8 @@ def approximations(statistics: Iterable[StatisticResult]) -> list[str]:
     shared: dict[str, dict[str, None]] = {}
     for result in statistics:
         if result.approximation:
-            shared.setdefault(result.approximation, {})[_lower(result.title)] = None
-    return [f"For the {listed(titles)}: {_lower(how)}" for how, titles in shared.items()]
-
-
-def _lower(title: str) -> str:
-    return title if re.match("Laplac|[A-Z]{2}", title) else title[:1].lower() + title[1:]
+            shared.setdefault(result.approximation, {})[uncapital(result.title)] = None
+    return [f"For the {listed(titles)}: {uncapital(how)}" for how, titles in shared.items()]
 
 
 def _replicates(model: ModelResult) -> str | None:

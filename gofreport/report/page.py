@@ -2,11 +2,11 @@
 
 import base64
 import re
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from gofreport.report import pdf, summary, tables
 from gofreport.report.audit import audit
@@ -81,6 +81,10 @@ def _in_rows(blocks: list[Block]) -> list[Block | list[Plate]]:
     return rows
 
 
+def _marked_up(pattern: str, markup: str, text: str) -> Markup:
+    return Markup(re.sub(pattern, markup, str(escape(text))))
+
+
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -94,6 +98,8 @@ def _templates() -> jinja2.Environment:
     environment.filters |= {
         "kind": lambda block: type(block).__name__,
         "token": lambda text: re.sub("[^a-z]+", "-", (text or "").lower()),
+        "breakable": partial(_marked_up, "([:,+]|=(?=.{4}))", r"\1<wbr>"),
+        "prose": partial(_marked_up, r"(p = [\d.]+\)?)", r'<span class="whole">\1</span>'),
         "cell_text": tables.cell_text,
         "reasons": tables.reasons,
         "numeric_columns": tables.numeric_columns,

@@ -113,7 +113,7 @@ def _tests(calibrated: dict[str, Calibration], alpha: float) -> Table:
             test(one.model_p_value, one.model_p_value_reason),
             percent(one.mean_forecast, 3),
             percent(one.mean_outcome, 3),
-            *(round(part, 12) for part in (one.miscalibration, one.discrimination)),
+            *(part and round(part, 12) for part in (one.miscalibration, one.discrimination)),
             one.uncertainty,
         ]
         for name, one in calibrated.items()
@@ -157,8 +157,9 @@ def _reliability(calibrated: dict[str, Calibration], alpha: float, many: bool) -
         title="Reliability",
         finding="" if many else panels[0].alt,
         caption="How often pairs are linked, against their forecast, by isotonic regression. Below "
-        "the diagonal, forecasts are too high. The bands are pointwise, at 95%. Values too small "
-        "for a log axis lie on its edge.",
+        "the diagonal, forecasts are too high. The bands are pointwise, at 95%."
+        + " Values too small for the axis lie on its edge."
+        * (scale.kind == "log"),
         panels=panels,
         table=table("reliability", "Reliability", columns, rows),
     )

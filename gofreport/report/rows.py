@@ -45,13 +45,13 @@ def labelled_above(ax: Axes, rows: Sequence[Row], scale: Scale, room: int) -> No
 
 def _ranges(ax: Axes, rows: Sequence[Row], scale: Scale) -> None:
     side, *columns = np.array([astuple(row)[1:] for row in rows], float).reshape(-1, 7).T
-    observed, mean, lower, upper, *pointwise = map(scale.clip, columns)
+    observed, mean, lower, upper, inner_lower, inner_upper = map(scale.clip, columns)
     y = np.arange(len(rows), dtype=float)
     ax.grid(False)
     ax.grid(True, axis="x")
     ax.hlines(y, lower, upper, JOINT, linewidth=6, label="Joint envelope")
-    if not np.isnan(pointwise).all():
-        ax.hlines(y, *pointwise, colors=POINTWISE, linewidth=6, label="Pointwise 95% band")
+    if not np.isnan(inner_lower).all():
+        ax.hlines(y, inner_lower, inner_upper, POINTWISE, linewidth=6, label="Pointwise 95% band")
     ax.plot(mean, y, "|", color=MODEL, ms=6, mew=0.9, clip_on=False, label="Model mean")
     ax.plot(observed, y, "o", color=INK, markersize=3.2, clip_on=False, label="Observed")
     canvas.mark_departures(ax, observed, y, side, "><")

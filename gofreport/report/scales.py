@@ -93,6 +93,6 @@ def _label(tick: float, step: float | None) -> str:
         digits, _, power = f"{tick:.8e}".partition("e")
         factor = "" if float(digits) == 1 else f"{float(digits):.9g}×"
         return f"{factor}10{str(int(power)).translate(_RAISED)}".replace("-", "−")
-    units = ((1e9, 1e9, "G"), (1e6, 1e6 if step is None else 5e5, "M"), (1e3, 1e3, "k"))
+    units = ((1e9, 1e9, "G"), (1e6, 1e6 if step is None else 1e5, "M"), (1e3, 1e3, "k"))
     unit, suffix = next(((u, letter) for u, least, letter in units if size >= least), (1, ""))
     return f"{tick / unit:,.10g}{suffix}".replace("-", "−")

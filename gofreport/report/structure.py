@@ -6,12 +6,14 @@ from gofreport.report import envelopes
 from gofreport.report.blocks import Block, Drawing, Heading, Key, Panel, Plate, Section
 from gofreport.report.departures import GRADES, Reading
 from gofreport.report.envelopes import MOST_CATEGORIES, Shown
+from gofreport.report.evidence import evidence
 from gofreport.report.findings import readings_of
 from gofreport.report.summary import Card
 from gofreport.report.tables import Entry, table
 from gofreport.report.wording import capital, listed, number, p_value, percent, sentences
 from gofreport.results import Cell, ModelResult, Results, Role, Table
 
+_MOST_PANELS = 6
 _ROLES = {
     "free": ("Free statistics", "These played no part in the fit, so they test it hardest."),
     "related": ("Related statistics", "These depend on what was fitted, but count in the verdict."),
@@ -45,6 +47,8 @@ def standing(reading: Reading) -> str:
         return "marginal"
     if reading.result.role == "fitted":
         return "fitted"
+    if all(bound is None for bound in reading.result.lower):
+        return "undefined"
     if not reading.result.varies:
         return "constant"
     return "within" if reading.tested else "not tested"
@@ -60,12 +64,20 @@ def structure(results: Results) -> Section:
         "replicates. The joint envelope is the test: if the model were true, the network would "
         f"stay inside it in all the tested figures at once, about {percent(1 - alpha)} of the "
         "time. The pointwise band is only a guide, since a true model often leaves it somewhere."
-        + (" The panels of a figure share their axes." if many else ""),
+        + " A figure's panels share their axes."
+        * many,
         KEY,
     ]
+    drawn = _drawn(results)
+    if len(drawn) < sum(bool(model.statistics) for model in results.models):
+        blocks.insert(
+            1,
+            f"Curves are drawn for {listed(drawn)}, favouring the models that a criterion prefers "
+            "or that were not rejected. Captions, tables and the comparison cover all.",
+        )
     for role in reversed(get_args(Role)):
         plates = [
-            _plate(name, readings, alpha, many)
+            _plate(name, readings, alpha, many, drawn)
             for name, readings in statistics.items()
             if _freest(readings) == role
         ]
@@ -98,26 +110,34 @@ def glance(brief: Card, alpha: float) -> list[Panel]:
     return [panel for panel in panels if panel.height <= envelopes.SMALL_HEIGHT][:3]
 
 
+def _drawn(results: Results) -> list[str]:
+    """The models that get panels: all of them, unless that would bury the ones that matter."""
+    names = [model.name for model in results.models if model.statistics]
+    favoured: list[str | None] = []
+    if found := results.comparison:
+        favoured = [found.best, found.lowest_log_loss, found.best_bic, found.best_aic]
+        favoured += [*names[:1], *found.not_rejected]
+    chosen = sorted(names, key=[*favoured, *names].index)[:_MOST_PANELS]
+    return [name for name in names if name in chosen]
+
+
 def _freest(readings: dict[str, Reading]) -> Role:
     return max((one.result.role for one in readings.values()), key=get_args(Role).index)
 
 
 def _shows(reading: Reading, alpha: float) -> str:
     result = reading.result
-    if all(value is None for value in result.observed):
-        return "Undefined for this network, and so not tested."
+    if all(bound is None for bound in result.lower):
+        return "Undefined for this network or for some replicates, and so not tested."
     if not result.varies:
         return "The same in every replicate as in the observed network."
     test = f" (adjusted p = {p_value(result.p_value, alpha)})" if reading.tested else ""
     if reading.leaves:
-        state = (
-            standing(reading)
-            if reading.tested
-            else "outside the envelope, but not part of the test"
-        )
-        return sentences(capital(state) + test, reading.evidence())
+        state = "just outside, perhaps by chance" if reading.marginal else standing(reading)
+        state = state if reading.tested else "outside the envelope, but not tested"
+        return sentences(capital(state) + test, evidence(reading))
     inside = f"Within the envelope{test}" if reading.tested else "Not part of the test"
-    return sentences(inside, reading.evidence() if result.shape == "number" else None)
+    return sentences(inside, evidence(reading) if result.shape == "number" else None)
 
 
 def _across(readings: dict[str, Reading]) -> str:
@@ -140,15 +160,18 @@ def _example(readings: dict[str, Reading]) -> str:
     if not missing:
         return ""
     model = min(missing, key=lambda name: missing[name].size)
-    return f" {missing[model].evidence(model)}."
+    return f" {evidence(missing[model], model)}."
 
 
-def _plate(name: str, readings: dict[str, Reading], alpha: float, many: bool) -> Plate:
+def _plate(
+    name: str, readings: dict[str, Reading], alpha: float, many: bool, drawn: list[str]
+) -> Plate:
     first = next(iter(readings.values()))
     result = first.result
     shown = [
         Shown(one, f"{model} · {standing(one)}" if many else "", _shows(one, alpha))
         for model, one in readings.items()
+        if model in drawn or result.shape == "number" or not readings.keys() & drawn
     ]
     # Panels in which nothing varies would all be the same picture.
     if len(shown) > 1 and not any(one.result.varies for one in readings.values()):
@@ -203,7 +226,7 @@ def _spectral(results: Results) -> list[Block]:
         [
             name,
             fit.value,
-            f"{number(fit.lower)} to {number(fit.upper)}",
+            None if fit.lower is None else f"{number(fit.lower)} to {number(fit.upper)}",
             fit.distance,
             Cell(text=percent(fit.share_closer)),
         ]

@@ -1,7 +1,7 @@
 """Page one, and the short verdict: what a reviewer must know, in plain words."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gofreport.report.advice import advice
 from gofreport.report.calibration import prediction_verdict
@@ -64,7 +64,7 @@ def verdict_label(model: ModelResult) -> str:
     return "not simulated" if "not simulated" in kinds else model.verdict
 
 
-def card(model: ModelResult, results: Results, room: int, full: bool) -> Card:
+def _card(model: ModelResult, results: Results, room: int, full: bool) -> Card:
     """With at most `room` findings spelt out."""
     alpha = results.audit.settings.alpha
     findings = findings_of(model, alpha)
@@ -85,7 +85,7 @@ def card(model: ModelResult, results: Results, room: int, full: bool) -> Card:
         test=", ".join(test),
         meaning=_meaning(model, findings, alpha),
         points=points,
-        rest=by_grade(findings[room:], also=room > 0),
+        rest=_by_grade(findings[room:]),
         prediction=prediction_verdict(model.prediction, alpha, full) if model.prediction else "",
     )
 
@@ -94,10 +94,11 @@ def cards(results: Results) -> list[Card]:
     """Fewer findings a model as the models multiply, so that they fit one page."""
     count = len(results.models)
     for room in range(5 if count == 1 else 4, 0, -1):
-        made = [card(model, results, room, full=count < 3) for model in results.models]
+        made = [_card(model, results, room, full=count < 3) for model in results.models]
         if sum(map(_lines, made)) <= _LINES[min(count, 3)]:
-            break
-    return made
+            return made
+    # The comparison and the section on prediction still give what is dropped.
+    return [replace(brief, prediction="") for brief in made] if count > 6 else made
 
 
 def _lines(brief: Card) -> float:
@@ -109,13 +110,13 @@ def _lines(brief: Card) -> float:
     return 3 + sum(-(-len(text) // 110) for text in texts)
 
 
-def by_grade(findings: list[Finding], also: bool) -> str:
+def _by_grade(findings: list[Finding]) -> str:
     parts = [
         f"{GRADES[grade]}: {listed(f.subject for f in findings if f.grade == grade)}"
         for grade in dict.fromkeys(finding.grade for finding in findings)
     ]
     text = "; ".join(parts)
-    return sentences(text and (f"Also {text}" if also else text[0].upper() + text[1:]))
+    return sentences(text and f"Also {text}")
 
 
 def comparison_verdict(results: Results) -> str:
@@ -178,13 +179,13 @@ def _meaning(model: ModelResult, findings: list[Finding], alpha: float) -> str:
     if model.verdict == "not rejected":
         varying = sum(reading.result.varies for reading in tested)
         if not varying:
-            return "No tested statistic could vary, so this says nothing for the model."
+            return ""  # a diagnosis says so
         return (
             f"No misfit was found in {counted(varying, 'statistic')}. That does not make the "
-            "model correct: it may fail in ways that they cannot see, or that need more data."
+            "model correct: it may fail in other ways."
         )
     if model.verdict == "inconclusive":
-        return "These departures are not firm enough to reject the model." if findings else ""
+        return "The departures below are indications only, and reject nothing." if findings else ""
     if findings or not tested:
         return ""
     nearest = min(tested, key=lambda reading: reading.result.p_value or 1)
@@ -204,6 +205,7 @@ def _survivors(results: Results, best: str | None) -> str:
         return "Every model is rejected, so none is an adequate account of this network"
     return sentences(
         f"Not rejected: {listed(kept)}" if kept else None,
-        f"{best} is rejected all the same" if best in rejected else None,
+        "Every model with a verdict is rejected" if rejected and not kept else None,
+        f"{best} is rejected all the same" if kept and best in rejected else None,
         undecided,
     )

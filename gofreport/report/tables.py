@@ -56,11 +56,12 @@ def cell_text(cell: Cell) -> str:
     if value is None:
         return "–" if cell.text is None else cell.text
     text = number(value, 4 if abs(value) >= 100 else 3)
-    if error and math.isfinite(error) and math.isfinite(value):
+    if error and 1e-9 * abs(value) < error < math.inf:
         # To the second figure of the error, beyond which the digits mean nothing.
         places = min(10, max(0, 1 - math.floor(math.log10(abs(error)))))
         text = f"{round(value, places) + 0:,.{places}f} ± {error:,.{places}f}".replace("-", "−")
-    return f"{text} {cell.text}" if cell.text else text
+    # A mark goes in front, so that a column's digits still line up.
+    return f"* {text}" if cell.text == "*" else f"{text} {cell.text or ''}".strip()
 
 
 def as_csv(table: Table) -> str:

@@ -71,6 +71,11 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def uncapital(title: str) -> str:
+    """For the middle of a sentence, sparing initials and names."""
+    return title if re.match("Laplac|[A-Z]{2}", title) else title[:1].lower() + title[1:]
+
+
 def printable(text: str) -> str:
     """Without the control characters that XML forbids, or that steer a terminal or a line."""
     return _CONTROLS.sub("\ufffd", text)

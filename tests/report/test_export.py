@@ -62,6 +62,15 @@ def test_figures_show_names_as_typed_and_leave_matplotlib_alone(make):
     assert {label.get_fontsize() for label in labels} == {7}
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_figure_borrows_a_font_for_letters_that_its_own_lacks(make):
+    # This one is in the STIX fonts that come with matplotlib.
+    models = make.model("\N{MATHEMATICAL BOLD FRAKTUR CAPITAL A}"), make.model("b")
+    figure = Report(make.results(*models)).figures()["triangles"]
+    figure.savefig(io.BytesIO(), format="png")
+    assert max(len(label.get_fontfamily()) for label in figure.axes[0].texts) == 2
+
+
 def test_the_panels_of_a_figure_share_their_axes(make):
     def model(name, top):
         return make.model(name, statistics={"c": make.curve([1, 2], [0, 0], [top, top])})

@@ -211,7 +211,13 @@ def test_a_pdf_saved_again_is_unchanged_until_something_covers_it(typeset, tmp_p
     writer.pages[0].replace_contents(covered)
     writer.add_annotation(0, FreeText(text="not rejected", rect=(50, 600, 200, 650)))
     writer.write(path)
-    assert [change.split()[0] for change in visible_changes(path)] == ["Annotations", "Its"]
+    assert [change.split()[0] for change in visible_changes(path)] == ["Its", "Annotations"]
+
+
+def test_a_file_saved_in_format_1_still_opens():
+    report = load_report(Path(__file__).with_name("format-1.json"))
+    assert [model.name for model in report.results.models] == ["er", "sbm:by=club"]
+    assert b"45 triangles observed" in report.render(".html")
 
 
 def test_the_published_schema_is_current_and_results_meet_it(make):

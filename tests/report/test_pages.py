@@ -77,6 +77,7 @@ def test_the_page_works_offline_on_a_phone_and_a_desk(require, awkward, real_htm
                 assert tab.evaluate("document.documentElement.scrollWidth") <= width
             assert tab.evaluate("[...document.images].every(i => i.naturalWidth && i.alt)")
         assert tab.locator(".card h3").all_inner_texts() == [*NAMES, "broken"]
+        assert "<span" not in tab.inner_text("main")
         assert tab.title() == "Títle </title> 題"
     assert len([url for url in requests if not url.startswith("data:")]) == 2
     assert complaints == []

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from gofreport.report import Report
 from gofreport.report.bibliography import works
 from gofreport.report.departures import Reading
+from gofreport.report.evidence import evidence
 from gofreport.report.findings import findings_of
 from gofreport.report.wording import number, p_value, percent
 from gofreport.results import Diagnosis
@@ -95,7 +96,7 @@ def test_the_best_predictor_is_kept_apart_from_the_survivors(make):
     assert "best predictor of held-out pairs is a." in text
     assert "AIC prefers b. Not rejected: b." in text
     assert "Every model is rejected" in said(make.results(make.model("a"), make.model("b")))
-    assert "Every model" not in said(make.results(make.model("a"), make.failed("b")))
+    assert "Every model is" not in said(make.results(make.model("a"), make.failed("b")))
 
 
 def test_calibration_in_words(make):
@@ -112,8 +113,14 @@ def test_calibration_in_words(make):
 @given(st.floats(1e-4, 1e7), st.floats(1e-8, 1))
 def test_a_printed_value_never_equals_the_bound_that_it_passed(make, upper, excess):
     curve = make.single("X", "custom", upper * (1 + excess), upper / 2, upper, counts=False)
-    seen, _, given_ = Reading("x", curve, 0.05).evidence().partition("; the model gives ")
+    seen, _, given_ = evidence(Reading("x", curve, 0.05)).partition("; the model gives ")
     assert seen.removeprefix("X is ") != given_.split(" to ")[-1]
+
+
+def test_a_fractional_bound_near_zero_is_not_rounded_up(make):
+    curve = make.curve([0], [0.02], [5.4], x=[7], topic="degrees", shape="distribution")
+    said = evidence(Reading("degree", curve, 0.05))
+    assert said == "No nodes have degree 7; the model gives 0.0200 to 5"
 
 
 def test_rounding_does_not_mislead():
