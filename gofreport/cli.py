@@ -106,6 +106,11 @@ def main() -> None:
 @click.option("--compare", metavar="A,B", help="Further ways to compare models, or `all`.")
 @click.option("--sampling-rate", type=float, help="Share of held-out non-edges in `predictions:`.")
 @click.option("--spectral-fit/--no-spectral-fit", default=None, help="Compute the spectral fit.")
+@click.option(
+    "--calibration-test/--no-calibration-test",
+    default=None,
+    help="Cross-validate simulated networks too, for model_p_value.",
+)
 @_flag("--exact-spectrum", "Take exact eigenvalues above 500 nodes too.")
 @_flag("--slow-refit", "Cross-validate a dyad-dependent ERGM.")
 @_flag("--drawing", "Draw the network beside replicates.")

@@ -13,7 +13,7 @@ from scipy import sparse
 from gofreport.arrays import Bools, Floats, Ints, Pairs, cached
 from gofreport.compiled import kernel
 from gofreport.errors import InputError
-from gofreport.pairs import PairSet, among, key_pairs, pair_keys
+from gofreport.pairs import PairSet, among, distinct, key_pairs, pair_keys
 
 if TYPE_CHECKING:
     import networkx
@@ -104,7 +104,7 @@ class Network:
         ends = number[np.asarray(tails, np.int64)], number[np.asarray(heads, np.int64)]
         loops = ends[0] == ends[1]
         first, second = ends if directed else (np.minimum(*ends), np.maximum(*ends))
-        edges = key_pairs(np.unique(pair_keys(first, second)[~loops]))
+        edges = key_pairs(distinct(pair_keys(first, second)[~loops]))
         indptr, indices = _adjacency(len(names), *edges, not directed)
         network = cls(node_set, indptr, indices)
         for tail, head in np.transpose(edges)[~network.is_pair(*edges)][:1]:
@@ -339,8 +339,8 @@ class Network:
         import networkx
 
         sides = self.sides.tolist()
-        distinct = len(set(self.names)) == self.size
-        keys = self.names if distinct else tuple(zip(sides, self.names, strict=True))
+        shared = len(set(self.names)) < self.size
+        keys = self.names if not shared else tuple(zip(sides, self.names, strict=True))
         graph = networkx.DiGraph() if self.directed else networkx.Graph()
         for i in self.order:
             data: dict[str, Any] = {key: values[i] for key, values in self.attributes.items()}

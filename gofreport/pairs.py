@@ -16,6 +16,12 @@ def key_pairs(keys: Ints) -> Pairs:
     return (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
 
 
+def distinct(keys: Ints) -> Ints:
+    """`np.unique`, which in numpy 2.3 and later hashes, and is then far slower on many keys."""
+    ordered = np.sort(keys)
+    return ordered[np.diff(ordered, prepend=-1) > 0]
+
+
 def among(keys: Ints, sorted_keys: Ints) -> Bools:
     if not len(sorted_keys):
         return np.zeros(np.shape(keys), bool)
@@ -65,7 +71,7 @@ class PairSet:
         tails, heads = np.asarray(tails, np.int64), np.asarray(heads, np.int64)
         if not directed:
             tails, heads = np.concatenate([tails, heads]), np.concatenate([heads, tails])
-        return cls(np.unique(pair_keys(tails, heads)[tails != heads]))
+        return cls(distinct(pair_keys(tails, heads)[tails != heads]))
 
     def __bool__(self) -> bool:
         return self.rule is not None or len(self.keys) > 0

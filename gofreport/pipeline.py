@@ -51,6 +51,7 @@ def check(
     compare: bool | str | Sequence[str] | None = None,
     exact_spectrum: bool = False,
     spectral_fit: bool = True,
+    calibration_test: bool = True,
     slow_refit: bool = False,
     sampling_rate: float | None = None,
     drawing: bool = False,

@@ -1,4 +1,4 @@
-"""True models for the studies, written with numpy alone so that they share no code with the fits."""
+"""True models for the studies, in numpy alone so that they share no code with the fits."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -12,6 +12,7 @@ from gofreport.models.protocol import Conditional
 from gofreport.network import Network
 
 MOVES_AN_EDGE = 10
+FEWEST_MOVES = 3000  # a tiny network may have few moves open to it
 MOVES_A_ROTATION = 8
 BLOCK_COUNTS = "the number of edges in each pair of blocks"
 
@@ -115,7 +116,7 @@ def _scatter(
 
 @dataclass(frozen=True, eq=False)
 class _Rewiring:
-    """Edge e runs from `ends[2e]` to `ends[2e + 1]`. Moves exchange ends of one class."""
+    """Edge e runs from `ends[2e]` to `ends[2e + 1]`. Moves keep degrees and block counts."""
 
     network: Network
     blocks: Ints
@@ -130,9 +131,9 @@ class _Rewiring:
         ends, directed = self.ends.copy(), self.network.directed
         table, width = _table_of_missing(self.network)
         add_all(table, width, ends[::2].copy(), ends[1::2].copy(), directed)
-        _rewire(
-            random_state(rng), table, width, directed, ends, self.weights, self.blocks, *self._slots
-        )
+        slots, starts = self._slots
+        layout = self.blocks, slots.copy(), starts
+        _rewire(random_state(rng), table, width, directed, ends, self.weights, *layout)
         return ends
 
     @cached
@@ -158,6 +159,19 @@ def _odds_ratio(weights: Floats, ends: Ints, slot: int, node: int) -> float:
 
 
 @kernel
+def _keeps_block_counts(ends: Ints, blocks: Ints, slots: Ints, nodes: Ints, directed: bool) -> bool:
+    """Whether three edges join the same pairs of blocks once `nodes` are put in `slots`."""
+
+    def cell(place: int, node: int) -> int:
+        own, other = blocks[node], blocks[ends[slots[place] ^ 1]]
+        return key_of(own, other, 0, directed)
+
+    old = cell(0, ends[slots[0]]), cell(1, ends[slots[1]]), cell(2, ends[slots[2]])
+    new = cell(0, nodes[0]), cell(1, nodes[1]), cell(2, nodes[2])
+    return min(old) == min(new) and max(old) == max(new) and sum(old) == sum(new)
+
+
+@kernel
 def _rewire(
     state: RandomState,
     table: Ints,
@@ -174,13 +188,20 @@ def _rewire(
     Rotating three is what reverses a directed three-cycle, and it gets round missing pairs.
     """
     chosen, nodes, keys = np.empty(3, np.int64), np.empty(3, np.int32), np.zeros(3, np.int64)
-    for _ in range(MOVES_AN_EDGE * len(ends) // 2):
-        size = 3 if below(state, MOVES_A_ROTATION) == 0 else 2
+    places = np.empty(len(slots), np.int32)
+    for place in range(len(slots)):
+        places[slots[place]] = place
+    for _ in range(max(MOVES_AN_EDGE * len(ends) // 2, FEWEST_MOVES) if len(ends) else 0):
+        kind = below(state, 2 * MOVES_A_ROTATION)
+        size, across_blocks = 3 if kind < 2 else 2, kind == 0
         first = below(state, len(ends))
         group = 2 * blocks[ends[first]] + (first & 1 if directed else 0)
         chosen[0] = first
         for place in range(1, size):
-            chosen[place] = _pick(state, slots, starts, group)
+            if across_blocks:
+                chosen[place] = below(state, len(ends)) & ~int(directed) | group & 1
+            else:
+                chosen[place] = _pick(state, slots, starts, group)
         allowed, ratio = True, 1.0
         for place in range(size):
             slot, source = chosen[place], chosen[place + 1 if place + 1 < size else 0]
@@ -195,6 +216,8 @@ def _rewire(
             continue
         if size == 3 and (keys[0] == keys[2] or keys[1] == keys[2]):
             continue
+        if across_blocks and not _keeps_block_counts(ends, blocks, chosen, nodes, directed):
+            continue
         if ratio < 1 and uniform(state) >= ratio:
             continue
         for place in range(size):
@@ -202,3 +225,7 @@ def _rewire(
             remove(table, width, _key_at(ends, slot, ends[slot], width, directed))
             add(table, width, keys[place])
             ends[slot] = nodes[place]
+        if across_blocks:  # a slot's class is that of the node in it
+            a, b, c = chosen[0], chosen[1], chosen[2]
+            places[a], places[b], places[c] = places[b], places[c], places[a]
+            slots[places[a]], slots[places[b]], slots[places[c]] = a, b, c

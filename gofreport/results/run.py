@@ -74,6 +74,7 @@ class Settings(Record, frozen=True, kw_only=True):
     repeats: int = 1
     exact_spectrum: bool = False
     spectral_fit: bool = True
+    calibration_test: bool = True
     slow_refit: bool = False
     sampling_rate: float | None = None
     compare: list[str] = []

@@ -96,13 +96,18 @@ class BlockEstimator:
         return Memberships(chances, count, bound, converged)
 
     def _penalised(self, memberships: Memberships) -> float:
+        """Schwarz's penalty, with a rate's evidence counted in edges, since non-edges say little.
+
+        A heavier one leaves weak blocks out, and the test then condemns a true family.
+        """
         count, network = memberships.count, self.network
         rates = count * (count + 1) / 2 if network.kind == "undirected" else count * count
-        if self.degree_corrected:
-            rates -= count if network.kind == "undirected" else 2 * count
-        shares = (count - 1) * (2 if network.bipartite else 1)
-        cost = rates * math.log(network.pair_count + 1) + shares * math.log(network.size)
-        return memberships.bound - cost / 2
+        edges = min(network.edge_count, network.pair_count - network.edge_count)
+        cost = rates * math.log1p(edges / rates) / 2
+        for size in np.bincount(network.sides):
+            # Each renaming of the blocks is as good a fit.
+            cost += (count - 1) * math.log1p(size / count) / 2 - math.lgamma(count + 1)
+        return memberships.bound - cost
 
 
 def label_log_likelihood(network: Network, blocks: Ints) -> float:

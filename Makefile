@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: report test lint validate benchmark
+
+report: $(VENV)/.product
+	$(BIN)/python examples/mend_a_model.py out
+
+test: $(VENV)/.test
+	$(BIN)/python -m pytest --numprocesses auto $(PYTEST_OPTIONS)
+
+lint: $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+validate: $(VENV)/.peers
+	$(BIN)/python -m validation $(STUDIES)
+
+benchmark: $(VENV)/.peers
+	$(BIN)/python -m benchmarks $(PARTS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.product: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.test: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[test]"
+	touch $@
+
+# These are under the GPL, so the project compares itself with them and never depends on them.
+$(VENV)/.peers: $(VENV)/.test
+	$(BIN)/python -m pip install --quiet "ergmx>=0.5,<0.6" "NEMtropy>=4,<5"
+	touch $@

@@ -1,0 +1,52 @@
+"""Runs the examples, and each page's `sh` and `python` blocks in order in an empty folder."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+ENVIRONMENT = os.environ | {
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+}
+
+
+def run(command, folder):
+    done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True)
+    assert done.returncode == 0, f"{shlex.join(map(str, command))}\n{done.stdout}\n{done.stderr}"
+    return done.stdout
+
+
+@pytest.mark.manual
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
+)
+def test_the_pages_commands_run(page, tmp_path, require):
+    steps = []
+    for language, code in BLOCK.findall(page.read_text()):
+        if "Rscript" in code:
+            require(shutil.which("Rscript"), "R")
+        shell = f"import subprocess; subprocess.run(['bash', '-euc', {code!r}], check=True)"
+        steps.append(code if language == "python" else shell)
+    (tmp_path / "page.py").write_text("\n".join(steps))
+    run([sys.executable, "page.py"], tmp_path)
+
+
+@pytest.mark.manual
+@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_the_example_writes_a_report(example, tmp_path):
+    assert "rejected" in run([sys.executable, example], tmp_path)
+    assert list(tmp_path.glob("*.html"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
