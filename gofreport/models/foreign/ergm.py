@@ -59,6 +59,7 @@ class Ergm:
     walk: Walk
     impute: Impute
     slow_refit: bool
+    fingerprint: str | None = None
 
     def fit(self, network: Network, rng: Generator) -> Fit:
         numbers = align(self.network, network)
@@ -84,6 +85,7 @@ class Ergm:
             "coefficients": {x: value for x, value in zip(labels, values, strict=True) if x},
             "converged": self.converged,
             "citations": self.citations,
+            "fingerprint": self.fingerprint,
         }
         if design and self._is_logistic:
             conditional = design.conditional(network)

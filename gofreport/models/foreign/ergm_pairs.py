@@ -110,6 +110,7 @@ class Design:
             self._odds(log_odds),
             likelihood=likelihood,
             design=lambda tails, heads: sparse.csr_array(self.basis[self._kinds_of(tails, heads)]),
+            linear=not self.offset.any(),
             refit=self.refit,
             refit_is_slow=self.basis.size * self.basis.shape[1] > QUICK_REFIT,
             **more,

@@ -202,6 +202,7 @@ def _fit_latent(fit: Any, own: Network, slow_refit: bool, network: Network, rng:
     return Fit(
         f"latent space model in {model.d} dimensions, fitted by Bayesian sampling in ergmx",
         sample=sample,
+        posterior=True,
         probabilities=EdgeOdds.of_matrix(fit.predict()[in_order]).probabilities,
         refit=refit if slow_refit else None,
         refit_is_slow=slow_refit,

@@ -87,7 +87,6 @@ def _fit(graph: Any, own: Network | None, network: Network, rng: Generator) -> F
         odds=odds,
         sample=IndependentSampler(network, odds),
         probabilities=odds.probabilities,
-        conditional=family.conditional and replace(family.conditional, odds=family.odds),
         refit=beta.fit,
         converged=bool(graph.error is None or graph.error < TOLERANCE),
         notes=("NEMtropy cannot hide pairs, so refits use `beta`, which is the same model.",),

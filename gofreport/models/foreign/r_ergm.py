@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -22,7 +23,7 @@ from gofreport.network import Network, Reading
 
 def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign:
     """Read a fit through Rscript. The file can hold code, which R then runs."""
-    file = Path(path)
+    file = Path(path).expanduser()
     try:
         saved = file.read_bytes()
     except OSError as error:
@@ -58,6 +59,7 @@ def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign
         walk=engine.walk,
         impute=engine.impute,
         slow_refit=slow_refit,
+        fingerprint=sha256(saved).hexdigest(),
     )
     return Foreign(network, model.fit, f"ergm:{file.name}")
 
