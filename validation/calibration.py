@@ -33,7 +33,6 @@ def node_effects(size: int, rng: np.random.Generator) -> Floats:
 
 TRUTHS: dict[str, Callable[[int, np.random.Generator], Floats]] = {
     "er": constant,
-    "sbm:by=block": two_blocks,
     "sbm:k=2": two_blocks,
     "beta": node_effects,
 }
@@ -41,7 +40,7 @@ TRUTHS: dict[str, Callable[[int, np.random.Generator], Floats]] = {
 
 def draw(probabilities: Floats, rng: np.random.Generator) -> nx.Graph:
     graph = nx.Graph()
-    graph.add_nodes_from((node, {"block": node % 2}) for node in range(len(probabilities)))
+    graph.add_nodes_from(range(len(probabilities)))
     linked = np.triu(rng.random(probabilities.shape) < probabilities, 1)
     graph.add_edges_from(np.argwhere(linked).tolist())
     return graph

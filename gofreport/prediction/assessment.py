@@ -71,6 +71,11 @@ def _calibration(
         model_null = estimation_null(
             network, fit, once, source.refits, source.validate, curve, streams, workers
         )
+        if isinstance(model_null, str):
+            model_null += (
+                " Without this test, miscalibration is no evidence against the family: estimating "
+                "a true model causes some too."
+            )
     return calibrate(
         network,
         source.scored,

@@ -60,7 +60,7 @@ def calibrate(
         mean_outcome=scored.mean(scored.outcomes),
         histogram=_histogram(once),
         departure=_departure(once),
-        groups=by_group(network, once, blocks, held_out, bands=untestable is None),
+        groups=by_group(network, once, blocks, rng, held_out, bands=untestable is None),
     )
 
 

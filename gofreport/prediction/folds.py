@@ -9,13 +9,13 @@ from numpy.random import Generator
 
 from gofreport.arrays import Ints, cached
 from gofreport.errors import InputError
+from gofreport.limits import MAX_FOLDS
 from gofreport.network import Network
 from gofreport.pairs import GroupRule, PairSet
 from gofreport.prediction.listing import Listing, list_pairs, uniform_pairs
 from gofreport.simulation.streams import Streams
 
 SCHEMES = ("latin", "random", "net", "loo", "none")
-MOST_FOLDS = 100
 MOST_REPEATS = 100
 MOST_PREDICTIONS = 25_000_000
 MOST_LEFT_OUT = 2_000
@@ -91,7 +91,7 @@ def _check_settings(scheme: str, folds: int, repeats: int) -> None:
         raise InputError(
             f"There is no cross-validation scheme {scheme!r}. Use one of {', '.join(SCHEMES)}."
         )
-    limits = ("folds", folds, 2, MOST_FOLDS), ("repeats", repeats, 1, MOST_REPEATS)
+    limits = ("folds", folds, 2, MAX_FOLDS), ("repeats", repeats, 1, MOST_REPEATS)
     for name, value, least, most in limits:
         if isinstance(value, bool) or not isinstance(value, Integral) or not least <= value <= most:
             raise InputError(

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.random import Generator
 from scipy import stats
 
-from gofreport.arrays import Floats, Ints
+from gofreport.arrays import Bools, Floats, Ints
 from gofreport.network import Network
 from gofreport.pairs import pair_keys
 from gofreport.prediction.scored import Scored, totals
@@ -19,6 +20,7 @@ from gofreport.statistics.definition import Setting
 
 LEVEL = 0.05
 FEWEST_PAIRS = 10
+THIRDS = "low", "middle", "high"
 MOST_CROSSED = 5  # classes for which every pair of classes is shown
 
 
@@ -27,16 +29,21 @@ class _Grouping(NamedTuple):
     classes: Sequence[str]
     of_tails: Ints
     of_heads: Ints
-    inflation: float = 1  # of the variance, where the classes depend on other pairs' outcomes
+    compared: Bools | bool = True  # the pairs that take part
 
 
 def by_group(
-    network: Network, scored: Scored, blocks: Ints | None, held_out: bool, bands: bool
+    network: Network,
+    scored: Scored,
+    blocks: Ints | None,
+    rng: Generator,
+    held_out: bool,
+    bands: bool,
 ) -> list[GroupCalibration]:
     """The bands hold jointly over all groups, by Bonferroni's bound."""
     rows = [
         row
-        for grouping in _groupings(network, scored, blocks, held_out)
+        for grouping in _groupings(network, scored, blocks, rng, held_out)
         for row in _groups(grouping, scored, network.kind == "undirected")
     ]
     if not bands or not rows:
@@ -55,7 +62,8 @@ def _groups(
 ) -> Iterator[tuple[GroupCalibration, int]]:
     """Each group, with the number of coin flips that would be as informative."""
     labels, group = _pair_groups(grouping, unordered)
-    shown = np.flatnonzero(np.bincount(group) >= FEWEST_PAIRS)
+    group = np.where(grouping.compared, group, len(labels))
+    shown = np.flatnonzero(np.bincount(group)[: len(labels)] >= FEWEST_PAIRS)
     if len(shown) < 2:
         return
     forecasts, weights = scored.probabilities, scored.weights
@@ -64,9 +72,7 @@ def _groups(
     coin_variance = totals(group, weights * forecasts * (1 - forecasts))
     sampling_variance = totals(group, weights * (weights - 1) * forecasts**2)
     for index in shown:
-        inflation = grouping.inflation * (
-            1 + sampling_variance[index] / (coin_variance[index] or 1)
-        )
+        inflation = 1 + sampling_variance[index] / (coin_variance[index] or 1)
         result = GroupCalibration(
             grouping=grouping.name,
             group=labels[index],
@@ -80,9 +86,11 @@ def _groups(
 
 
 def _groupings(
-    network: Network, scored: Scored, blocks: Ints | None, held_out: bool
+    network: Network, scored: Scored, blocks: Ints | None, rng: Generator, held_out: bool
 ) -> Iterator[_Grouping]:
-    yield _observed_degrees(network, scored) if held_out else _expected_degrees(network, scored)
+    yield (
+        _observed_degrees(network, scored, rng) if held_out else _expected_degrees(network, scored)
+    )
     for name, levels, codes in _categories(network):
         yield _Grouping(f"attribute {name}", levels, codes[scored.tails], codes[scored.heads])
         if blocks is not None and _same_partition(codes, blocks):
@@ -126,31 +134,32 @@ def _blocks_of_ends(scored: Scored, blocks: Ints) -> tuple[Ints, Ints]:
     return of_tails, of_heads
 
 
-def _observed_degrees(network: Network, scored: Scored) -> _Grouping:
-    """Degrees without the pair itself, which would otherwise put edges in the higher classes.
+def _observed_degrees(network: Network, scored: Scored, rng: Generator) -> _Grouping:
+    """A random half of the pairs class the nodes, and the other half are compared.
 
-    Two pairs at a node each help to class the other, which about doubles the variance.
+    Degrees that counted the compared pairs would put their edges in the higher classes.
     """
-    tail_degrees = network.out_degrees[scored.tails] - scored.outcomes
-    head_degrees = network.in_degrees[scored.heads] - scored.outcomes
-    degrees = np.concatenate([network.out_degrees, network.in_degrees])
-    cuts = np.unique(np.quantile(degrees, [1 / 3, 2 / 3], method="lower")) + 1
-    ranges = zip([0, *cuts[:-1]], cuts - 1, strict=True)
-    names = [f"degree {low}" if low == high else f"degree {low}–{high}" for low, high in ranges]
-    names.append(f"degree {cuts[-1]} or more")
-    classes = np.digitize(tail_degrees, cuts), np.digitize(head_degrees, cuts)
-    return _Grouping("degree class", names, *classes, inflation=2)
+    tails, heads = network.arcs
+    colours = rng.random(network.size) < 0.5
+    classing = colours[tails] != colours[heads]
+    sent, received = (_thirds(totals(ends, classing, network.size)) for ends in (tails, heads))
+    names = [f"{size} degree" for size in THIRDS]
+    compared = colours[scored.tails] == colours[scored.heads]
+    return _Grouping("degree class", names, sent[scored.tails], received[scored.heads], compared)
 
 
 def _expected_degrees(network: Network, scored: Scored) -> _Grouping:
-    """For forecasts that may have seen the pair, whose classes must then ignore the outcomes."""
+    """For forecasts that may have seen any pair, whose classes must then ignore the outcomes."""
     pairs = scored.node_sums(scored.weights, network.size)
     sums = scored.node_sums(scored.weights * scored.probabilities, network.size)
     means = np.divide(sums, pairs, out=np.zeros(network.size), where=pairs > 0)
-    rounded: Floats = (means / (means.max() or 1)).round(9)
-    codes = np.digitize(rounded, np.quantile(rounded, [1 / 3, 2 / 3]), right=True)
-    names = [f"{size} expected degree" for size in ("low", "middle", "high")]
+    codes = _thirds((means / (means.max() or 1)).round(9))
+    names = [f"{size} expected degree" for size in THIRDS]
     return _Grouping("degree class", names, codes[scored.tails], codes[scored.heads])
+
+
+def _thirds(values: Floats) -> Ints:
+    return np.digitize(values, np.quantile(values, [1 / 3, 2 / 3]), right=True)
 
 
 def _pair_groups(grouping: _Grouping, unordered: bool) -> tuple[list[str], Ints]:

@@ -99,7 +99,9 @@ def test_a_model_that_is_right_on_average_is_wrong_in_every_group():
     network = Fit.independent("", nodes, odds).sample(np.random.default_rng(0))
     calibration = run(network, fitted("er", network)).result.calibration
     assert calibration.mean_forecast == pytest.approx(calibration.mean_outcome, abs=0.002)
-    off = {group.group: group for group in strays(calibration)}
+    off = {
+        group.group: group for group in strays(calibration) if group.grouping == "attribute side"
+    }
     assert set(off) == {"left with left", "left with right", "right with right"}
     between = network.edge_counts(odds.blocks, odds.blocks)[0, 1]
     assert off["left with right"].frequency == between / 900
@@ -196,3 +198,17 @@ def test_tempering_gives_noisy_log_odds_the_spread_of_the_true_ones():
     spread = np.log(truth.odds.sender).std()
     assert np.log(flatter.sender).std() == pytest.approx(spread, rel=0.1)
     assert flatter.probabilities(*pairs).mean() == pytest.approx(scored.probabilities.mean())
+
+
+def test_degree_classes_find_hubs_and_hold_their_level(monkeypatch):
+    monkeypatch.setattr(reliability, "FLIPS", 1)
+
+    def off(network, density):
+        pairs = network.pairs()
+        fit = forecasting(*pairs, np.full(len(pairs[0]), density))
+        return [group.group for group in strays(run(network, fit, "none").result.calibration)]
+
+    assert np.mean([bool(off(drawn(80, 0.2, seed=seed), 0.2)) for seed in range(150)]) <= 0.08
+    network, _ = beta_truth(100, 0)
+    found = off(network, network.edge_count / network.pair_count)
+    assert {"low degree with low degree", "high degree with high degree"} <= set(found)

@@ -11,7 +11,7 @@ def test_stretched_forecasts_are_rejected_and_true_ones_seldom():
 
 
 def test_a_true_model_is_seldom_rejected():
-    p_values = [calibration.true_model_p_values("sbm:by=block", index)[1] for index in range(5)]
+    p_values = [calibration.true_model_p_values("er", index)[1] for index in range(5)]
     assert np.median(p_values) > 0.05
 
 
