@@ -104,4 +104,7 @@ def prediction_verdict(prediction: Prediction, alpha: float, full: bool) -> str:
     if calibration is None:
         return sentences(skill(prediction))
     overall = calibration_verdict(calibration, alpha)
+    untested = calibration.model_p_value is None and (calibration.p_value or 1) <= alpha
+    if untested and prediction.source == "cross-validation":
+        overall = sentences(overall, "Whether estimation alone explains that was not tested")
     return sentences(skill(prediction), overall, group_verdict(calibration, full))

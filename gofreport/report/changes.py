@@ -8,6 +8,7 @@ from gofreport.report import files
 from gofreport.report.files import PathLike
 from gofreport.report.report import Report
 from gofreport.report.visible import Mark, Visible, seen_in_html, seen_in_pdf
+from gofreport.report.wording import listed
 from gofreport.results import from_json
 
 _ANY = r"\S"
@@ -40,11 +41,11 @@ def _differences(found: Visible, due: Visible) -> list[str]:
             f"It shows {len(found.pictures)} pictures, where the results give {len(due.pictures)}."
         )
     else:
-        changes += [
-            f"Picture {at} of {len(due.pictures)} is not the one that the results give."
-            for at, (one, other) in enumerate(zip(found.pictures, due.pictures, strict=True), 1)
-            if not _alike(one, other)
-        ]
+        pairs = enumerate(zip(found.pictures, due.pictures, strict=True), 1)
+        if altered := [str(at) for at, (one, other) in pairs if not _alike(one, other)]:
+            changes.append(
+                f"These pictures are not what the results give, counting panels: {listed(altered)}."
+            )
     if same_layout and found.styling != due.styling and not changes:
         changes.append("Its styles, markup or shading differ, which can hide or add content.")
     if found.additions != due.additions:

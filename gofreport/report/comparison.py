@@ -122,7 +122,7 @@ def _path(path: SizePath, best: str | None) -> Plate:
         finding=finding,
         caption=sentences(
             "Training loss tends to fall as a model grows; held-out loss turns upwards once it "
-            "fits noise. Bars reach one standard error either way",
+            "fits noise. Bars are one standard error of the paired difference from the lowest",
             "The ring marks the preferred predictor" if best in path.models else None,
         ),
         panels=[Panel(draw, finding, height=140 + legend, left=36, bottom=27 + legend)],

@@ -121,7 +121,7 @@ def _with_fonts(figure: Figure) -> Figure:
     for label in figure.findobj(Text):
         lacking = {code for code in map(ord, label.get_text()) if not own.get_char_index(code)}
         if lacking:
-            label.set_fontfamily(["DejaVu Sans", *_families_with(lacking)])
+            label.set(fontfamily=["DejaVu Sans", *_families_with(lacking)], fontweight="normal")
     return figure
 
 

@@ -53,5 +53,8 @@ def _ranges(ax: Axes, rows: Sequence[Row], scale: Scale) -> None:
     if not np.isnan(inner_lower).all():
         ax.hlines(y, inner_lower, inner_upper, POINTWISE, linewidth=6, label="Pointwise 95% band")
     ax.plot(mean, y, "|", color=MODEL, ms=6, mew=0.9, clip_on=False, label="Model mean")
-    ax.plot(observed, y, "o", color=INK, markersize=3.2, clip_on=False, label="Observed")
+    inside = side == 0
+    ax.plot(
+        observed[inside], y[inside], "o", color=INK, markersize=3.2, clip_on=False, label="Observed"
+    )
     canvas.mark_departures(ax, observed, y, side, "><")

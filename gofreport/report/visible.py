@@ -79,6 +79,9 @@ def _picture(source: str) -> list[Mark]:
     # An id is a hash of unrounded coordinates, so its order of appearance stands in for it.
     ids: dict[str, int] = {}
     svg = re.sub(r"\b[mp][0-9a-f]{10}\b", lambda m: f"id{ids.setdefault(m[0], len(ids))}", svg)
+    # Versions of matplotlib differ in their names for groups and their order of styles.
+    svg = re.sub(r'<g id="\w+_\d+"', "<g", svg)
+    svg = re.sub(r'(?<=style=")[^"]*', lambda m: "; ".join(sorted(m[0].split("; "))), svg)
     marks: list[Mark] = []
     for at, part in enumerate(re.split(r'(?<= )((?:d|x|y|transform)="[^"]*")', svg)):
         pieces = enumerate(re.split(r"(-?\d+\.?\d*)", part) if at % 2 else [part])

@@ -166,7 +166,7 @@ def recoloured(html):
         (lambda html: html.replace(b"</style>", b"li{display:none}</style>"), "styles"),
         (lambda html: html.replace(b"<li>", b"<li hidden>"), "markup"),
         (lambda html: html + b"<script>1</script>", "markup"),
-        (recoloured, "Picture 1"),
+        (recoloured, "counting panels: 1."),
     ],
 )
 def test_edited_html_is_caught(html, tmp_path, edit, change):
@@ -199,7 +199,7 @@ def test_a_pdf_that_shows_other_results_is_caught(make, tmp_path, pango):
     shown = page._page(Report(false).results, printed=True)
     changes = visible_changes(written(tmp_path, "a.pdf", pdf.typeset(shown, to_json(true), None)))
     assert "44 triangles" in changes[0]
-    assert "Picture" in changes[1]
+    assert "pictures" in changes[1]
 
 
 def test_a_pdf_saved_again_is_unchanged_until_something_covers_it(typeset, tmp_path):

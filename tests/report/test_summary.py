@@ -107,6 +107,7 @@ def test_calibration_in_words(make):
     assert "pairs given about 30% are linked 12% of the time" in words()
     assert "beyond what estimation explains" in words()
     assert "Estimation alone could explain that" in words(model_p_value=0.4)
+    assert "explains that was not tested" in words(model_p_value=None)
     assert "No overall miscalibration" in words(p_value=0.5, model_p_value=0.4)
 
 
