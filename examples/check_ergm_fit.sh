@@ -13,5 +13,6 @@ Rscript -e '
   saveRDS(suppressMessages(ergm(returned, control = control.ergm(seed = 1))), "returned.rds")
 '
 
-# The network comes from the fits. Add -o monks.pdf for a supplement.
+# The network comes from the fits. The report shows what neither model explains: a few monks are
+# liked by very many. Add -o monks.pdf for a supplement.
 gofreport check --model ergm:factions.rds --model ergm:returned.rds -n 199 -o monks.html

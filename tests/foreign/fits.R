@@ -2,6 +2,7 @@
 library(ergm)
 data(sampson)
 data(florentine)
+data(faux.mesa.high)
 set.seed(1)
 
 keep <- function(name, fit) {
@@ -21,18 +22,29 @@ hidden <- cbind(c(1, 2, 3, 5, 8, 9, 12, 17), c(2, 3, 1, 4, 6, 11, 13, 18))
 gappy <- samplike
 gappy[hidden] <- NA
 
-record_pairs("mutual", keep("mutual", ergm(samplike ~ edges + mutual + nodematch("group"), control = quick)))
+mutual <- ergm(samplike ~ edges + mutual + nodematch("group"), control = quick)
+record_pairs("mutual", keep("mutual", mutual))
 keep("gappy", ergm(gappy ~ edges + mutual, control = quick, eval.loglik = FALSE))
 record_pairs("curved", keep("curved", ergm(samplike ~ edges + gwesp(0.5), estimate = "MPLE")))
-keep("outdegrees", ergm(samplike ~ mutual, constraints = ~odegrees, control = quick, eval.loglik = FALSE))
-keep("senders", ergm(samplike ~ edges + sender + mutual + nodeifactor("vertex.names", levels = 2), estimate = "MPLE"))
+keep("outdegrees", ergm(
+  samplike ~ mutual,
+  constraints = ~odegrees, control = quick, eval.loglik = FALSE
+))
+keep("senders", ergm(
+  samplike ~ edges + sender + mutual + nodeifactor("vertex.names", levels = 2),
+  estimate = "MPLE"
+))
 
 keep("edges", ergm(flomarriage ~ edges))
 keep("mixing", ergm(samplike ~ edges + nodemix("group")))
-keep("two_levels", ergm(samplike ~ edges + nodematch("cloisterville") + nodeifactor("cloisterville") + nodeofactor("cloisterville")))
+keep("two_levels", ergm(
+  samplike ~ edges + nodematch("cloisterville") + nodeifactor("cloisterville") +
+    nodeofactor("cloisterville")
+))
 keep("sociality", ergm(flomarriage ~ sociality(nodes = TRUE)))
 flomarriage %n% "business" <- as.matrix(flobusiness)
-record_pairs("covariates", keep("covariates", ergm(flomarriage ~ edges + nodecov("wealth") + edgecov("business"))))
+covariates <- ergm(flomarriage ~ edges + nodecov("wealth") + edgecov("business"))
+record_pairs("covariates", keep("covariates", covariates))
 model <- ~ edges + nodematch("group") + offset(nodeicov("cloisterville"))
 keep("offset", ergm(model, basis = samplike, offset.coef = 0.7))
 training <- ergm(model, basis = gappy, offset.coef = 0.7)
@@ -44,10 +56,8 @@ events <- matrix(c(1, 1, 0, 0, 0, 1, 1, 0, 0, 0, 1, 0), 3, byrow = TRUE)
 dimnames(events) <- list(c("zoë", "a'b\")", "100000"), c("w", "x", "y", "z"))
 keep("bipartite", ergm(network(events, bipartite = 3, directed = FALSE) ~ edges))
 
-degenerate <- ergm(network(as.matrix(network(150, density = 0.02, directed = FALSE)), directed = FALSE) ~ edges + triangle, estimate = "MPLE")
-degenerate$coefficients[] <- c(-3.5, 2)
-degenerate$estimate <- "MLE"
-keep("runaway", degenerate)
+# The classic degenerate model.
+keep("runaway", ergm(faux.mesa.high ~ edges + triangle, estimate = "MPLE"))
 
 business <- as.matrix(flobusiness)
 keep("global", ergm(flomarriage ~ edges + edgecov(business)))

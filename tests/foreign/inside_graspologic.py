@@ -46,7 +46,7 @@ def test_rows_are_matched_with_the_sorted_nodes(name, directed):
     expected = estimator.p_mat_[rows[tails], rows[heads]]
     assert fit.probabilities(tails, heads) == pytest.approx(expected.clip(0, 1))
     outside = np.count_nonzero((expected < 0) | (expected > 1))
-    assert fit.notes[0].startswith(f"{outside:,} probabilities") == (outside > 0)
+    assert fit.notes[0].endswith(f"them: {outside:,}.") == (outside > 0)
     if name in ("sbm", "dcsbm"):
         assert len(set(zip(fit.blocks, LABELS[rows], strict=True))) == 3 == fit.blocks.max() + 1
 

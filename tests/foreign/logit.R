@@ -11,7 +11,8 @@ save_all <- function(kind, network, by_node) {
   }
   write.csv(nodes, paste0(kind, "-nodes.csv"), row.names = FALSE)
   edges <- as.edgelist(network)
-  write.csv(data.frame(source = edges[, 1], target = edges[, 2]), paste0(kind, ".csv"), row.names = FALSE)
+  edges <- data.frame(source = edges[, 1], target = edges[, 2])
+  write.csv(edges, paste0(kind, ".csv"), row.names = FALSE)
   models <- list(
     er = ~edges,
     logit = ~ edges + nodematch("grade") + nodematch("race") + nodefactor("sex") + absdiff("grade"),

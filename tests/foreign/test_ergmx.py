@@ -75,7 +75,7 @@ def test_a_slow_refit_predicts_hidden_pairs(closure):
     network, fit = load(closure, slow_refit=True)
     hidden, training = a_fold(network)
     chances, edges = fit.refit(training, rng()).probabilities(*hidden), network.has_edges(*hidden)
-    assert 0 < chances.min() and chances.max() < 1
+    assert chances.min() > 0 and chances.max() < 1
     assert chances[edges].mean() > 1.5 * chances[~edges].mean()
 
 

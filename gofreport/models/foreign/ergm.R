@@ -1,5 +1,5 @@
-# Usage: Rscript ergm.R read|simulate|predict|refit, in a folder with fit.rds and the NAME.given files.
-# Nodes are numbered from 0 in those files and in the answers. See rscript.py and r_ergm.py.
+# Usage: Rscript ergm.R read|simulate|predict|refit, in a folder with fit.rds and the NAME.given
+# files. Nodes are numbered from 0 in those and in the answers. See rscript.py and r_ergm.py.
 #
 # Nothing here is global, since a formula would take a global for the user's variable of that name.
 local({
@@ -23,7 +23,9 @@ local({
     }
   }
 
-  flat_pairs <- function(pairs) as.integer(rbind(pairs[, 1, drop = TRUE], pairs[, 2, drop = TRUE])) - 1L
+  flat_pairs <- function(pairs) {
+    as.integer(rbind(pairs[, 1, drop = TRUE], pairs[, 2, drop = TRUE])) - 1L
+  }
 
   as_text <- function(values) {
     text <- if (is.numeric(values)) sprintf("%.15g", as.double(values)) else as.character(values)
@@ -97,7 +99,7 @@ local({
     widths <- nparam(model, byterm = TRUE)
     terms <- model$terms[widths > 0]
     answer(
-      calls = vapply(terms, function(x) paste(deparse(x$call, 500, nlines = 20), collapse = ""), ""),
+      calls = vapply(terms, function(x) deparse1(x$call, nlines = 20), ""),
       widths = as.integer(widths[widths > 0]),
       independent = vapply(terms, function(x) isFALSE(x$dependence) && is.null(x$map), TRUE),
       labels = names(coef(fit)),
@@ -116,11 +118,11 @@ local({
   read <- function(fit) {
     cure <- paste(
       "R does not save the global variables that a formula names. Write their values into the",
-      "formula, or keep a matrix in the network, as in net %n% 'M' <- M and edgecov('M'), and refit."
+      "formula, or keep a matrix in the network, as in net %n% 'M' <- M and edgecov('M'),",
+      "and refit."
     )
     state <- tryCatch(prepare(fit)$object, error = function(error) {
-      said <- conditionMessage(error)
-      stop(said, "\n", cure)
+      stop(conditionMessage(error), "\n", cure)
     })
     network <- fit$network
     observed <- summary(state$model, network)

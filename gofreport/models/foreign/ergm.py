@@ -95,6 +95,7 @@ class Ergm:
 
         projection = self.gradient[:, self._estimated]
         names = [label or f"unnamed term {i + 1}" for i, label in enumerate(labels)]
+        reported = self.log_likelihood
         predicts = self.changes is not None and not self.constraints
         refits = predicts and self.slow_refit and self.method != "Bayes"
         return Fit(
@@ -107,7 +108,7 @@ class Ergm:
             given_other_pairs=predicts,
             refit=partial(self._refit, numbers) if refits else None,
             refit_is_slow=refits,
-            likelihood=None if self.log_likelihood is None else self._likelihood,
+            likelihood=None if reported is None else partial(self._likelihood, reported),
             compiled=True,
             notes=self._notes(),
             **common,
@@ -147,7 +148,7 @@ class Ergm:
         answer = self.impute(*pairs_for_tool(network, numbers), strides, refit, rng)
         return _looking_up(network, numbers, *answer)
 
-    def _likelihood(self) -> Likelihood:
+    def _likelihood(self, value: float) -> Likelihood:
         note = incomparable = None
         if self.constraints:
             incomparable = "the fit's constraints restrict the networks that it allows"
@@ -155,7 +156,6 @@ class Ergm:
             incomparable = "it is a pseudo-likelihood"
         elif not self._is_logistic:
             note = f"The likelihood was estimated by MCMC in {self.tool}, with simulation error."
-        value = self.log_likelihood or 0.0
         return Likelihood(value, int(self._estimated.sum()), note, incomparable)
 
     def _notes(self) -> tuple[str, ...]:

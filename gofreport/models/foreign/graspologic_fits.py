@@ -55,7 +55,7 @@ def _fit(estimator: Any, network: Network, rng: Generator) -> Fit:
     notes = ["graspologic cannot hide pairs: a refit takes them as absent, and scales up for them."]
     if clipped:
         notes.insert(
-            0, f"{clipped:,} probabilities outside [0, 1] were clipped, as graspologic does."
+            0, f"Probabilities outside [0, 1], clipped as graspologic clips them: {clipped:,}."
         )
     if fit.blocks is not None and not fit.blocks_estimated:
         notes.append("Refits keep the given blocks, which must not have come from this network.")
