@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from gofreport.network import Network
     from gofreport.odds import EdgeOdds
     from gofreport.pipeline import check
-    from gofreport.readers import read_network
+    from gofreport.readers import as_network, read_network
     from gofreport.report import Report, load_report
     from gofreport.verification import verify
 
@@ -25,6 +25,7 @@ _HOMES = {
     "Model": "models.protocol",
     "Network": "network",
     "Report": "report",
+    "as_network": "readers",
     "check": "pipeline",
     "check_model": "models.contract",
     "load_report": "report",
@@ -40,6 +41,7 @@ __all__ = [
     "Model",
     "Network",
     "Report",
+    "as_network",
     "check",
     "check_model",
     "load_report",

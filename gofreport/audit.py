@@ -7,6 +7,7 @@ import platform
 import shlex
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from gofreport.results import Audit, EmbeddedNetwork, NetworkSummary, Settings
 from gofreport.specs import Candidate
 
 LIBRARIES = ("gofreport", "numpy", "scipy", "numba", "networkx")
+_version = cache(version)
 
 
 def summarise(network: Network) -> NetworkSummary:
@@ -61,7 +63,7 @@ def audit(
     }
     return Audit(
         versions={"python": platform.python_version()}
-        | {name: version(name) for name in LIBRARIES},
+        | {name: _version(name) for name in LIBRARIES},
         settings=settings,
         reading=options,
         command=_command(network, models, settings, options),

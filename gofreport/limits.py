@@ -6,6 +6,7 @@ MAX_NODES = 2_000_000
 MAX_DENSE_NODES = 5_000  # for anything that needs n² memory
 MAX_REPLICATES = 100_000
 MAX_FOLDS = 100
+MAX_REPEATS = 100
 MAX_FILE_BYTES = 500_000_000  # after unpacking
 MAX_LINES = 20_000_000  # of a table, or of any other file with an edge a line
 MAX_CELLS = 60_000_000  # of a table

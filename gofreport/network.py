@@ -13,7 +13,15 @@ from scipy import sparse
 from gofreport.arrays import Bools, Floats, Ints, Pairs, cached
 from gofreport.compiled import kernel
 from gofreport.errors import InputError
-from gofreport.pairs import PairSet, among, distinct, key_pairs, pair_keys
+from gofreport.pairs import (
+    FactoredMask,
+    PairSet,
+    among,
+    cross_table,
+    distinct,
+    key_pairs,
+    pair_keys,
+)
 
 if TYPE_CHECKING:
     import networkx
@@ -263,47 +271,27 @@ class Network:
 
     def observed_sums(self, values: Floats, incoming: bool = False) -> Floats:
         """`observed_mask() @ values`, or its transpose's product, without the n × n array."""
-        senders, links, receivers, excluded = self.mask_factors
-        if incoming:
-            return receivers @ (links.T @ (senders.T @ values)) - excluded.T @ values
-        return senders @ (links @ (receivers.T @ values)) - excluded @ values
+        return (self.mask.transposed() if incoming else self.mask).times(values)
 
     def observed_counts(self, tail_class: Ints, head_class: Ints) -> Floats:
         """Observed ordered pairs from each class of nodes to each; undirected pairs count twice."""
-        senders, links, receivers, excluded = self.mask_factors
-        tails, heads = _one_hot(tail_class), _one_hot(head_class)
-        counts = (tails.T @ senders).toarray() @ links @ (receivers.T @ heads).toarray()
-        return counts - (tails.T @ excluded @ heads).toarray()
+        return self.mask.counts(tail_class, head_class)
 
     def edge_counts(self, tail_class: Ints, head_class: Ints) -> Floats:
         """Edges from each class of nodes to each, counted as `observed_counts` counts pairs."""
-        shape = int(tail_class.max(initial=-1)) + 1, int(head_class.max(initial=-1)) + 1
-        cells = tail_class[self.arcs[0]].astype(np.int64) * shape[1] + head_class[self.arcs[1]]
-        return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
+        tails, heads = self.arcs
+        shape = tail_class.max() + 1, head_class.max() + 1
+        return cross_table(tail_class[tails], head_class[heads], shape)
 
     def counted_once(self, counts: Floats) -> Floats:
         """Counts between blocks, with each undirected pair only in the upper triangle."""
         return counts if self.directed else np.triu(counts) - np.diag(counts.diagonal()) / 2
 
     @cached
-    def mask_factors(self) -> tuple[sparse.csr_array, Floats, sparse.csr_array, sparse.csr_array]:
-        """The observed mask as senders @ links @ receivers.T − excluded."""
-        numbers = np.arange(self.size)
-        tail_group = head_group = self.sides
-        links: Floats = 1 - np.eye(2) if self.bipartite else np.ones((1, 1))
-        if rule := self.missing.rule:
-            tail_group = tail_group * rule.table.shape[0] + rule.tail_group
-            head_group = head_group * rule.table.shape[1] + rule.head_group
-            links = np.kron(links, ~rule.table)
-        loops = numbers[links[tail_group, head_group] > 0]
-        tails, heads = (np.concatenate([loops, ends]) for ends in self.missing.listed)
-        excluded = sparse.csr_array((np.ones(len(tails)), (tails, heads)), (self.size, self.size))
-        return (
-            _one_hot(tail_group, links.shape[0]),
-            links,
-            _one_hot(head_group, links.shape[1]),
-            excluded,
-        )
+    def mask(self) -> FactoredMask:
+        """`observed_mask()` in a form that needs no n × n array."""
+        links = 1 - np.eye(2) if self.bipartite else np.ones((1, 1))
+        return FactoredMask.without(self.missing, self.sides, links)
 
     @cached
     def fingerprint(self) -> str:
@@ -349,12 +337,6 @@ class Network:
             )
         graph.add_edges_from((keys[i], keys[j]) for i, j in zip(*self.edges, strict=True))
         return graph
-
-
-def _one_hot(classes: Ints, count: int | None = None) -> sparse.csr_array:
-    size = len(classes)
-    shape = size, int(classes.max(initial=-1)) + 1 if count is None else count
-    return sparse.csr_array((np.ones(size), classes, np.arange(size + 1)), shape)
 
 
 @kernel

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gofreport.arrays import Bools, Ints, Pairs, cached
+from gofreport.arrays import Bools, Floats, Ints, Pairs, cached
 
 
 def pair_keys(tails: Ints, heads: Ints) -> Ints:
@@ -26,6 +26,12 @@ def among(keys: Ints, sorted_keys: Ints) -> Bools:
     if not len(sorted_keys):
         return np.zeros(np.shape(keys), bool)
     return sorted_keys.take(np.searchsorted(sorted_keys, keys), mode="clip") == keys
+
+
+def cross_table(rows: Ints, columns: Ints, shape: tuple[int, ...]) -> Floats:
+    """How often each row number goes with each column number."""
+    cells = rows.astype(np.int64) * shape[1] + columns
+    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,3 +94,49 @@ class PairSet:
         rule = self.rule.union(other.rule) if self.rule and other.rule else self.rule or other.rule
         keys = np.union1d(self.keys, other.keys)
         return PairSet(keys if rule is None else keys[~rule.contains(*key_pairs(keys))], rule)
+
+
+@dataclass(frozen=True, eq=False)
+class FactoredMask:
+    """An n × n matrix of 0 and 1: `links[tail_group[i], head_group[j]]`, with exceptions."""
+
+    tail_group: Ints
+    head_group: Ints
+    links: Floats
+    excluded: Pairs  # where the matrix is 0 though `links` says 1
+
+    @classmethod
+    def without(cls, missing: PairSet, groups: Ints, links: Floats) -> "FactoredMask":
+        """The pairs between linked groups, less the loops and the missing ones."""
+        tail_group = head_group = groups
+        if rule := missing.rule:
+            tail_group = groups * rule.table.shape[0] + rule.tail_group
+            head_group = groups * rule.table.shape[1] + rule.head_group
+            links = np.kron(links, ~rule.table)
+        loops = np.flatnonzero(links[tail_group, head_group])
+        tails, heads = missing.listed
+        return cls(
+            tail_group, head_group, links, (np.append(loops, tails), np.append(loops, heads))
+        )
+
+    def transposed(self) -> "FactoredMask":
+        return FactoredMask(self.head_group, self.tail_group, self.links.T, self.excluded[::-1])
+
+    def times(self, values: Floats) -> Floats:
+        if values.ndim > 1:
+            return np.column_stack([self.times(column) for column in values.T])
+        tails, heads = self.excluded
+        totals = np.bincount(self.head_group, values, self.links.shape[1])
+        return (self.links @ totals)[self.tail_group] - np.bincount(
+            tails, values[heads], len(values)
+        )
+
+    def counts(self, tail_class: Ints, head_class: Ints) -> Floats:
+        """The sum over each class of rows and each class of columns."""
+        shape = tail_class.max() + 1, head_class.max() + 1
+        senders = cross_table(tail_class, self.tail_group, (shape[0], self.links.shape[0]))
+        receivers = cross_table(self.head_group, head_class, (self.links.shape[1], shape[1]))
+        tails, heads = self.excluded
+        return senders @ self.links @ receivers - cross_table(
+            tail_class[tails], head_class[heads], shape
+        )

@@ -1,9 +1,9 @@
 """`check`: the only place that knows the order of the steps."""
 
+import dataclasses
 import logging
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, get_args
 
 from msgspec.structs import replace
@@ -167,7 +167,7 @@ def _failed(model: Candidate, error: InputError) -> Entrant:
     return Entrant(replace(_blank(model, "model that could not be checked"), diagnoses=diagnoses))
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class _Steps:
     """The steps for one model. All models draw on the same streams, so their order is no matter."""
 
@@ -180,6 +180,10 @@ class _Steps:
 
     def fit(self, model: Candidate) -> tuple[Fit, Choice | None]:
         fit = model.fit(self.network, self.streams.child("fit").rng())
+        claimed = {each.name for each in self.statistics} & set(model.claims)
+        if names := [name for name in model.claims if name not in claimed]:
+            claimed |= {each.name for each in select(self.network, names, self.streams.rng())}
+        fit = dataclasses.replace(fit, fitted=fit.fitted | claimed)
         if not (fit.simulates and self.statistics):
             return fit, None
         return fit, choose(self.network, fit, self.settings.reference, self.streams)
@@ -222,13 +226,13 @@ class _Steps:
         self, result: ModelResult, fit: Fit, choice: Choice, replicates: Replicates
     ) -> ModelResult:
         usable = [each for each in self.statistics if fit.odds or not each.needs_odds]
-        for each in self.statistics:
-            if each not in usable:
-                result.not_checked[each.title] = "It needs a probability for each pair."
         streams = self.streams.child("structure")
         found = check_structure(
             self.network, fit, choice, replicates, usable, self.settings, streams, self.workers
         )
+        for each in self.statistics:
+            if each.name not in found.statistics:
+                result.not_checked[each.title] = "It needs a probability for each pair."
         spectral = self.settings.spectral_fit and "laplacian_spectrum" in found.statistics
         return replace(
             result,
@@ -273,6 +277,7 @@ class _Steps:
             self.streams.child("prediction"),
             self.workers,
             replicate_frequencies=frequencies if replicates and replicates.dependent else None,
+            calibration_test=self.settings.calibration_test,
         )
         if predicted.reason:
             result.not_checked["Link prediction"] = predicted.reason

@@ -5,11 +5,9 @@ from typing import Any, get_args
 
 from gofreport.comparison import METHODS
 from gofreport.errors import InputError
-from gofreport.limits import MAX_FOLDS, MAX_REPLICATES
+from gofreport.limits import MAX_FOLDS, MAX_REPEATS, MAX_REPLICATES
 from gofreport.prediction import SCHEMES
 from gofreport.results import Reference, Settings
-
-MAX_REPEATS = 100
 
 
 def checked_settings(**given: Any) -> Settings:
@@ -30,7 +28,8 @@ def checked_settings(**given: Any) -> Settings:
         "compare": list(METHODS if "all" in methods else dict.fromkeys(methods)),
     }
     switches = [key for key, value in Settings.__annotations__.items() if value is bool]
-    return Settings(**checked | {key: bool(given[key]) for key in switches})
+    checked.update((key, bool(given[key])) for key in switches)
+    return Settings(**checked)
 
 
 def listed(value: Any) -> list[Any]:

@@ -30,6 +30,7 @@ from gofreport.models.supplied import (
     fit_of_sampler,
 )
 from gofreport.network import Network
+from gofreport.pairs import GroupRule, PairSet
 from gofreport.readers import is_forecast_table, is_graph, replicate_files
 from gofreport.results import Settings
 
@@ -48,6 +49,7 @@ class Candidate:
     network: Network | None = None  # the observed network, where the model carries it
     learns: bool = False  # `fit` estimates the model from the network that it is given
     averaging: str | None = None  # the method, for an average of the run's other models
+    claims: tuple[str, ...] = ()  # the statistics that the user says it was fitted to
 
     @property
     def built_in(self) -> bool:
@@ -64,13 +66,14 @@ def candidates(models: Any, settings: Settings) -> list[Candidate]:
         if names.count(name) > 1:
             raise InputError(f"Two models are named {name!r}. Name them apart, as NAME=SPEC.")
     members = {each.name: each.fit for each in found if each.learns}
+    others = tuple(each.name for each in found if not (each.learns or each.averaging))
     if len(members) < 2 and any(each.averaging for each in found):
         raise InputError(
-            "An average is made of the run's other models, and needs two or more that can be "
-            "refitted. Add them, as in --model er --model beta --model average."
+            "An average is made of the run's other models, and needs two or more that are built "
+            "in or follow the protocol. Add them, as in --model er --model beta --model average."
         )
     return [
-        replace(each, fit=_refitting(Average(members, each.averaging).fit))
+        replace(each, fit=_refitting(Average(members, each.averaging, others).fit))
         if each.averaging
         else each
         for each in found
@@ -306,13 +309,35 @@ def _checked(fit: Any, network: Network) -> Fit:
 def _told_more(candidate: Candidate, told: Supplied, settings: Settings) -> Candidate:
     def fit(network: Network, rng: Generator) -> Fit:
         plain = candidate.fit(network, rng)
-        plain = replace(plain, fitted=plain.fitted | frozenset(told.fitted))
         if told.refit is None:
             return plain
         refit = _users_refit(told.refit, network, settings)
+        if _ignores_its_network(refit, network, rng):
+            note = (
+                "The refit function gave the same probabilities with a fifth of the pairs hidden, "
+                "so it does not learn from the network that it is given, and was not used."
+            )
+            logging.getLogger("gofreport").warning(note)
+            return replace(plain, notes=(*plain.notes, note))
         return replace(plain, refit=refit, refit_is_slow=False, compiled=False)
 
-    return replace(candidate, fit=fit, spec=None)
+    return replace(candidate, fit=fit, spec=None, claims=told.fitted)
+
+
+def _ignores_its_network(refit: Fitter, network: Network, rng: Generator) -> bool:
+    """As a function does that reads the whole graph from outside, and so sees every answer."""
+    groups, seed = rng.permutation(network.size) % 5, rng.integers(2**63)
+    fifth = GroupRule(groups, groups, np.add.outer(range(5), range(5)) % 5 == 0)
+    part = network.hide(PairSet(rule=fifth))
+    if part.edge_count in (0, network.edge_count):
+        return False
+    whole, partial = (
+        refit(each, np.random.default_rng(seed)).probabilities for each in (network, part)
+    )
+    if not (whole and partial):
+        return False
+    chances = whole(*network.edges)
+    return bool(np.ptp(chances) > 0) and np.array_equal(chances, partial(*network.edges))
 
 
 def _users_refit(function: Callable[..., Any], observed: Network, settings: Settings) -> Fitter:

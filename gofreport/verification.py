@@ -28,7 +28,7 @@ RELATIVE_NOISE = 1e-5
 ABSOLUTE_NOISE = 1e-8
 DIFFERENCES_SHOWN = 20
 # These describe where the inputs came from, or are pictures, and hold no result.
-NOT_COMPARED = frozenset({"spec", "built_in", "drawing"})
+NOT_COMPARED = frozenset({"spec", "drawing"})
 OF_THE_DATA = (
     "nodes",
     "edges",
@@ -40,6 +40,7 @@ OF_THE_DATA = (
     "density",
     "isolates",
 )
+OF_THE_FILE = ("loops_dropped", "repeats_merged", "weights_ignored")
 MEANINGS: dict[Outcome, str] = {
     "reproduced": "the rerun gives the report's results.",
     "altered": "what the report shows is not what its embedded results say.",
@@ -102,8 +103,14 @@ def verify(
             _with_attributes(observed, saved.network), models, settings, requested, workers, {}
         )
     differences = tuple(_differences(_comparable(saved), _comparable(rerun), ""))
+    # Another file of the same network may well have other loops and repeats.
+    dropped = tuple(
+        _differences(_part(saved.network, OF_THE_FILE), _part(summary, OF_THE_FILE), "network")
+    )
+    if (summary.source, summary.file_format) == (saved.network.source, saved.network.file_format):
+        differences += dropped
     if not differences:
-        return Verification("reproduced", versions)
+        return Verification("reproduced", versions + (dropped if network is not None else ()))
     return Verification(
         "other numbers" if same_product else "another version", versions + differences
     )
@@ -136,7 +143,7 @@ def _other_versions(saved: Results, here: Mapping[str, str]) -> tuple[str, ...]:
 
 def _data_mismatches(saved: NetworkSummary, here: NetworkSummary) -> tuple[str, ...]:
     if saved.fingerprint != here.fingerprint:
-        counts = _differences(_data_of(saved), _data_of(here), "network")
+        counts = _differences(_part(saved, OF_THE_DATA), _part(here, OF_THE_DATA), "network")
         return tuple(counts) or ("the counts agree, but the names or the edges do not",)
     return tuple(
         f"the node attribute {name!r} "
@@ -158,30 +165,32 @@ def _with_attributes(network: Network, saved: NetworkSummary) -> Network:
 
 def _models(saved: Results, given: list[Candidate], settings: Settings) -> list[Candidate]:
     """The report's models in order. Those given go by name or spec, and failing that in turn."""
-    spare, chosen = list(given), {}
+    chosen: dict[str, Candidate | str] = {
+        each.name: each.spec for each in saved.models if each.spec and specs.is_built_in(each.spec)
+    }
+    spare = [model for model in given if model.spec not in chosen.values()]
+    for by_name in (True, False):
+        for each in saved.models:
+            fitting = [
+                model
+                for model in spare
+                if not by_name or model.name == each.name or model.spec == (each.spec or "")
+            ]
+            if each.name not in chosen and fitting:
+                chosen[each.name] = spare.pop(spare.index(fitting[0]))
+    if spare:
+        raise InputError(f"The report has no model for {spare[0].name!r} to be. Leave it out.")
     for each in saved.models:
-        for model in spare:
-            if model.name == each.name or (model.spec and model.spec == each.spec):
-                chosen[each.name] = model
-                spare.remove(model)
-                break
-    for each in saved.models:
-        if each.name in chosen:
-            continue
-        if not (each.spec and specs.is_built_in(each.spec)):
-            if not spare:
-                raise InputError(
-                    f"The model {each.name!r} must be supplied: it is not built in, and a report "
-                    "is never trusted to name files or code. Give it with --model."
-                )
-            chosen[each.name] = spare.pop(0)
-    return specs.candidates(
-        {each.name: chosen.get(each.name, each.spec) for each in saved.models}, settings
-    )
+        if each.name not in chosen:
+            raise InputError(
+                f"The model {each.name!r} must be supplied: it is not built in, and a report is "
+                "never trusted to name files or code. Give it with --model."
+            )
+    return specs.candidates({each.name: chosen[each.name] for each in saved.models}, settings)
 
 
-def _data_of(summary: NetworkSummary) -> dict[str, Any]:
-    return {key: getattr(summary, key) for key in OF_THE_DATA}
+def _part(summary: NetworkSummary, keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: getattr(summary, key) for key in keys}
 
 
 def _comparable(results: Results) -> dict[str, Any]:
@@ -192,7 +201,7 @@ def _comparable(results: Results) -> dict[str, Any]:
     }
     data = content["data"] and {key: content["data"][key] for key in ("names", "edges", "missing")}
     return {
-        "network": _data_of(results.network),
+        "network": _part(results.network, OF_THE_DATA),
         "models": models,
         "comparison": content["comparison"],
         "data": data,

@@ -29,3 +29,12 @@ def require():
         return found
 
     return check
+
+
+def pytest_addoption(parser):
+    parser.addoption("--manual", action="store_true", help="also run the docs and the examples")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("manual") and not item.config.getoption("--manual"):
+        pytest.skip("the docs and the examples run with --manual")

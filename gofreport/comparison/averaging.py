@@ -33,10 +33,11 @@ BAG_ROUNDS = 4
 class Average:
     members: Mapping[str, Fitter]
     method: str
+    left_out: tuple[str, ...] = ()
 
     def fit(self, network: Network, rng: Generator) -> Fit:
         refuse_above(network, MAX_DENSE_NODES, "average")
-        fits, failed = {}, []
+        fits, failed = {}, list(self.left_out)
         for name, member in self.members.items():
             try:
                 fit = member(network, rng)
@@ -59,7 +60,7 @@ class Average:
             coefficients={
                 f"weight of {name}": x for name, x in zip(fits, weights.tolist(), strict=True)
             },
-            notes=tuple(f"{name} gave no probabilities, and was left out." for name in failed),
+            notes=tuple(f"{name} is not part of the average." for name in failed),
             citations=("wolpert1992",) if self.method == "stacking" else (),
             cost=sum(fit.cost for fit in fits.values())
             * (1 if self.method == "bayes" else 1 + INNER_FOLDS),

@@ -36,6 +36,7 @@ def predict(
     workers: Workers,
     *,
     replicate_frequencies: Frequencies | None = None,
+    calibration_test: bool = True,
 ) -> Predicted:
     """Score the fit's forecasts, else cross-validate it, else score it in-sample.
 
@@ -57,20 +58,22 @@ def predict(
             source = in_sample(network, fit, plan.pairs, streams, replicate_frequencies)
     except FitError as error:
         return Predicted(reason=str(error))
-    calibration = _calibration(network, fit, source, streams, workers)
+    calibration = _calibration(network, fit, source, calibration_test, streams, workers)
     return Predicted(_result(network, plan, source, calibration, training_loss), source.shared)
 
 
 def _calibration(
-    network: Network, fit: Fit, source: Source, streams: Streams, workers: Workers
+    network: Network, fit: Fit, source: Source, refit_test: bool, streams: Streams, workers: Workers
 ) -> Calibration:
     once = source.scored.first_repeat()
     curve = Reliability.of(once)
     model_null: NullCurves | str = "The model was not cross-validated."
     if source.validate:
-        model_null = estimation_null(
-            network, fit, once, source.refits, source.validate, curve, streams, workers
-        )
+        model_null = "The test that allows for estimation was turned off."
+        if refit_test:
+            model_null = estimation_null(
+                network, fit, once, source.refits, source.validate, curve, streams, workers
+            )
         if isinstance(model_null, str):
             model_null += (
                 " Without this test, miscalibration is no evidence against the family: estimating "

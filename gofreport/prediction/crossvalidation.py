@@ -62,7 +62,7 @@ def held_out_probabilities(training: Network, fit: Fit, pairs: Listing, rng: Gen
     # The smoothing is learnt on training pairs, since which test pairs are listed tells on them.
     seen = list_pairs(training, rng)
     counts, replicates = count_edges(
-        replicates_of(fit, rng),
+        (_covering(drawn, pairs) for drawn in replicates_of(fit, rng)),
         np.concatenate([pairs.tails, seen.tails]),
         np.concatenate([pairs.heads, seen.heads]),
     )
@@ -70,18 +70,22 @@ def held_out_probabilities(training: Network, fit: Fit, pairs: Listing, rng: Gen
     return smoothed(counts, replicates, np.pad(weights, (len(pairs), 0)))[: len(pairs)]
 
 
-def exchangeable_blocks(network: Network, fit: Fit, refit: Fitter, rng: Generator) -> Ints | None:
+def _covering(drawn: Network, pairs: Listing) -> Network:
+    if drawn.missing and drawn.missing.contains(pairs.tails, pairs.heads).any():
+        raise FitError(
+            "The model's draws leave held-out pairs blank, so they cannot predict them. Have its "
+            "fit give `probabilities`."
+        )
+    return drawn
+
+
+def exchangeable_blocks(fit: Fit) -> Ints | None:
     """The given blocks within which the model cannot tell nodes apart, if they are few."""
     odds = fit.odds
     if odds is None or fit.blocks_estimated or len(odds.table) == len(odds.blocks):
         return None
     plain = (odds.sender == 1).all() and (odds.receiver == 1).all()
-    if not plain or 2 * odds.table.size > MOST_LEFT_OUT:
-        return None
-    # A search for blocks may end in one, and so look plain. It draws random numbers, though.
-    untouched = rng.bit_generator.state
-    refit(network, rng)
-    return odds.blocks if rng.bit_generator.state == untouched else None
+    return odds.blocks if plain and 2 * odds.table.size <= MOST_LEFT_OUT else None
 
 
 def leave_each_out(

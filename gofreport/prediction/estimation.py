@@ -29,7 +29,7 @@ def null_draws(network: Network, fit: Fit, pairs: int, refits: int) -> int:
     dense = fit.odds is None or 4 * len(fit.odds.table) > network.size
     if dense or fit.blocks_estimated or not fit.compiled:
         one_refit = SEARCHING * one_refit + WORK_A_DENSE_PAIR * network.pair_count
-    work = pairs + refits * one_refit
+    work = pairs + refits * one_refit * fit.cost
     return next((draws for draws in (DRAWS, FEWER_DRAWS) if draws * work <= MOST_WORK), 0)
 
 

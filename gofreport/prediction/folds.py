@@ -1,7 +1,6 @@
 """Folds of pairs. They depend on the nodes, the missing pairs and the seed, never on the edges."""
 
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +8,12 @@ from numpy.random import Generator
 
 from gofreport.arrays import Ints, cached
 from gofreport.errors import InputError
-from gofreport.limits import MAX_FOLDS
 from gofreport.network import Network
 from gofreport.pairs import GroupRule, PairSet
 from gofreport.prediction.listing import Listing, list_pairs, uniform_pairs
 from gofreport.simulation.streams import Streams
 
 SCHEMES = ("latin", "random", "net", "loo", "none")
-MOST_REPEATS = 100
 MOST_PREDICTIONS = 25_000_000
 MOST_LEFT_OUT = 2_000
 FEWEST_LEFT_OUT = 200
@@ -66,7 +63,8 @@ class _Deal(NamedTuple):
 
 
 def plan_folds(network: Network, scheme: str, folds: int, repeats: int, streams: Streams) -> Plan:
-    _check_settings(scheme, folds, repeats)
+    if scheme == "loo" and repeats > 1:
+        raise InputError("Leave-one-out has no random folds to repeat. Leave repeats at 1.")
     streams = streams.child("plan")
     pairs = list_pairs(network, streams.child("pairs").rng())
     plan = Plan(scheme, pairs, pairs, np.zeros(len(pairs), np.int32))
@@ -84,21 +82,6 @@ def plan_folds(network: Network, scheme: str, folds: int, repeats: int, streams:
             f"{max(1, MOST_PREDICTIONS // len(pairs))} repeats on this network."
         )
     return _dealt(network, plan, folds, repeats, streams)
-
-
-def _check_settings(scheme: str, folds: int, repeats: int) -> None:
-    if scheme not in SCHEMES:
-        raise InputError(
-            f"There is no cross-validation scheme {scheme!r}. Use one of {', '.join(SCHEMES)}."
-        )
-    limits = ("folds", folds, 2, MAX_FOLDS), ("repeats", repeats, 1, MOST_REPEATS)
-    for name, value, least, most in limits:
-        if isinstance(value, bool) or not isinstance(value, Integral) or not least <= value <= most:
-            raise InputError(
-                f"The number of {name} is {value!r}. Give a whole number from {least} to {most}."
-            )
-    if scheme == "loo" and repeats > 1:
-        raise InputError("Leave-one-out has no random folds to repeat. Leave repeats at 1.")
 
 
 def _single_pairs(network: Network, plan: Plan, rng: Generator) -> Plan:

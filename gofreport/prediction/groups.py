@@ -1,7 +1,6 @@
 """Calibration within groups of pairs: a model can be right on average and wrong everywhere."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -109,10 +108,8 @@ def _categories(network: Network) -> Iterator[tuple[str, list[str], Ints]]:
     for statistic in mixing.statistics(Setting(network, seed=0)):
         if statistic.default:
             name = statistic.name.removeprefix("mixing:")
-            sizes = Counter(filter(None, network.attributes[name]))
-            shown = [value if sizes[value] > 1 else "(other)" for value in network.attributes[name]]
-            levels, codes = np.unique(shown, return_inverse=True)
-            yield name, levels.tolist(), codes
+            levels, codes = mixing.shown_levels(network, name)
+            yield name, levels[: codes.max() + 1], codes
 
 
 def _blocks_of_ends(scored: Scored, blocks: Ints) -> tuple[Ints, Ints]:

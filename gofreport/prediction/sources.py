@@ -65,9 +65,7 @@ def from_folds(
     def run(chosen: Plan, purpose: Streams) -> Scored:
         return cross_validate(network, refit, chosen, purpose, workers, threads=fit.compiled)
 
-    blocks = None
-    if plan.scheme == "loo" and plan.folds:
-        blocks = exchangeable_blocks(network, fit, refit, streams.child("trial").rng())
+    blocks = exchangeable_blocks(fit) if plan.scheme == "loo" and plan.folds else None
     if blocks is None:
         source = _by_refitting(network, refit, plan, run(plan, streams))
     else:

@@ -77,9 +77,11 @@ def degeneracy(
     if terms is None:
         return None
     effective = len(terms) / autocorrelation_time(terms)
+    # With pairs missing, a converged fit's replicates centre on the terms only roughly.
+    leeway = 1.5 if network.missing else 0.5
     for (name, value), column in zip(observed.items(), terms.T, strict=True):
-        allowance = (0.5 + 3 / math.sqrt(effective)) * column.std() + 1e-6 * (1 + abs(value))
-        if abs(column.mean() - value) > min(allowance, 2 * column.std() + 1):
+        allowance = (leeway + 3 / math.sqrt(effective)) * column.std() + 1e-6 * (1 + abs(value))
+        if abs(column.mean() - value) > min(allowance, (leeway + 1.5) * column.std() + 1):
             mean = column.mean()
             return f"it was fitted to {name} = {value:,.6g}, but its replicates average {mean:,.6g}"
     return None

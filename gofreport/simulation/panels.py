@@ -24,25 +24,34 @@ def panel(
     defined = np.isfinite(curves).all(axis=0)
     finite = np.where(defined, curves, 0)
     replicates, inside = finite[1:], finite[kept]
-    # Adjusted curves can stray below zero, where no count or share can be.
+    # Adjusted curves can stray to where no count or share can be.
     floor = 0 if statistic.counts or statistic.shape == "tail" else -np.inf
+    floor, ceiling = (
+        min(floor, finite[0].min(initial=0)),
+        1 if statistic.shape == "tail" else np.inf,
+    )
 
-    def shown(values: Floats, lowest: float = -np.inf) -> list[float | None]:
-        return np.where(defined, np.maximum(values, lowest), np.nan).tolist()
+    def shown(values: Floats) -> list[float | None]:
+        return np.where(defined, values, np.nan).tolist()
 
     low, high = np.percentile(replicates, [2.5, 97.5], axis=0)
     upper = inside.max(axis=0)
-    lower = np.minimum(np.maximum(inside.min(axis=0), floor), upper)
+    lower = inside.min(axis=0)
+    # A band that lies wholly outside is left there, so that the observed value still leaves it.
+    lower, upper = (
+        np.minimum(np.maximum(lower, floor), upper),
+        np.maximum(np.minimum(upper, ceiling), lower),
+    )
     return StatisticResult(
         role=role,
         x=list(statistic.axis(curves.shape[1])),
         observed=curves[0].tolist(),
-        mean=shown(replicates.mean(axis=0), floor),
+        mean=shown(replicates.mean(axis=0).clip(floor, ceiling)),
         lower=shown(lower),
         upper=shown(upper),
         p_value=p_value,
-        pointwise_lower=shown(low, floor),
-        pointwise_upper=shown(high, floor),
+        pointwise_lower=shown(low.clip(floor, ceiling)),
+        pointwise_upper=shown(high.clip(floor, ceiling)),
         deviation=shown(replicates.std(axis=0)),
         gross=bool(ranking.excess[0]),
         varies=ranking.varies,

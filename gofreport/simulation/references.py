@@ -1,22 +1,24 @@
 """Chooses the reference distribution: what the observed network is fairly compared with."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from scipy.special import expit
 
-from gofreport.arrays import Bools, Floats, Ints
+from gofreport.arrays import Bools, Floats
 from gofreport.errors import FitError
 from gofreport.limits import MAX_DENSE_NODES
 from gofreport.models.conditional import keeping_degrees
 from gofreport.models.protocol import Conditional, Fit
 from gofreport.network import Network
 from gofreport.results import Reference
-from gofreport.simulation.replicates import watched_degrees
+from gofreport.simulation import signs
 from gofreport.simulation.streams import Streams
 
 PILOT = 199
-TOO_CLOSE = 0.01
+GROSSLY_MISSED = 8.0  # standard deviations
+MISSES_EDGES = "since they miss the observed number of edges"
 ODDS_RANGE = 1e-9, 1e9  # so that a chain can start from a pair that the matrix rules out
 ADDITIVE_ROUNDS = 60
 BY_DEGREES = frozenset({"edges", "degrees"})
@@ -29,6 +31,7 @@ class Choice:
     fitted: frozenset[str]
     conditional: Conditional | None = None
     only_gross: bool = False  # the fitting could itself cause a milder misfit
+    doubtful: bool = False  # conditioning hides a mild misfit in the number of edges
 
 
 def choose(network: Network, fit: Fit, asked: str, streams: Streams) -> Choice:
@@ -39,7 +42,8 @@ def choose(network: Network, fit: Fit, asked: str, streams: Streams) -> Choice:
     refits = fit.refit is not None and not fit.refit_is_slow
     if asked in ("auto", "conditional"):
         choice = _conditional(network, fit, asked == "conditional", streams)
-        if choice and not (choice.only_gross and refits and asked == "auto"):
+        exact = choice and choice.conditional and not choice.only_gross
+        if choice and (exact or not refits or asked == "conditional"):
             return choice
         if asked == "conditional":
             raise FitError("This model cannot draw given its sufficient statistics. Use `auto`.")
@@ -64,12 +68,6 @@ def as_given(fitted: frozenset[str], why: str) -> Choice:
     return Choice("fitted", reason, fitted)
 
 
-def follows_degrees(degrees: Ints) -> bool:
-    """Whether row 0 lies closer to the mean degrees than 99% of the other rows do."""
-    distances = ((degrees - degrees.mean(axis=0)) ** 2).sum(axis=1)
-    return bool(np.mean(distances[1:] <= distances[0] * (1 + 1e-9)) < TOO_CLOSE)
-
-
 def _conditional(network: Network, fit: Fit, insist: bool, streams: Streams) -> Choice | None:
     if fit.conditional:
         exactness = (
@@ -84,13 +82,20 @@ def _conditional(network: Network, fit: Fit, insist: bool, streams: Streams) -> 
     if fit.refit and fit.design and not fit.refit_is_slow and not insist:
         return None  # a family that knows its own form needs no guess at it
     rng = streams.child("degrees").rng()
-    pilot = [watched_degrees(fit.sample(rng)) for _ in range(PILOT)]
-    follows = follows_degrees(np.array([watched_degrees(network), *pilot]))
+    pilot = chain([network], (fit.sample(rng) for _ in range(PILOT)))
+    edges, degrees = zip(
+        *((each.edge_count, signs.watched_degrees(each)) for each in pilot), strict=True
+    )
+    follows = signs.follows_degrees(network, np.array(degrees))
     if not follows and not insist:
         return None
     numbers = np.arange(network.size)
     odds = fit.odds.odds(numbers[:, None], numbers).clip(*ODDS_RANGE)
     additive = _is_additive(odds, network.observed_mask())
+    # Keeping the degrees would hide a wrong overall level.
+    off = 0 if insist else signs.distance(np.array(edges))
+    if off > (signs.MISSED if additive else GROSSLY_MISSED):
+        return as_given(frozenset(), MISSES_EDGES)
     conditional = keeping_degrees(network, odds=None if additive else odds)
     cause = "The probabilities follow the degrees more closely than chance allows, so r"
     reason = f"{cause if follows else 'R'}eplicates keep every degree"
@@ -102,7 +107,7 @@ def _conditional(network: Network, fit: Fit, insist: bool, streams: Streams) -> 
     reason += ", and are weighted by the model's odds."
     if follows:
         reason += " That allows for only part of the fitting, so only a gross misfit rejects."
-    return replace(choice, reason=reason, only_gross=follows)
+    return replace(choice, reason=reason, only_gross=follows, doubtful=off > signs.MISSED)
 
 
 def _is_additive(odds: Floats, observed: Bools) -> bool:

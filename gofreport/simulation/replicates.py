@@ -14,6 +14,7 @@ from gofreport.models.protocol import Draws, Fit, Fitter, Sampler
 from gofreport.network import Network
 from gofreport.odds import EdgeOdds
 from gofreport.simulation import chains
+from gofreport.simulation.signs import watched_degrees
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
 from gofreport.statistics import Statistic, select
@@ -21,7 +22,6 @@ from gofreport.statistics import Statistic, select
 T = TypeVar("T")
 
 DRAWS_A_REFIT = 4
-WATCHED_NODES = 1000
 PILOT = 100
 WIDEST_SPACING = 16
 NEARLY_INDEPENDENT = 1.5
@@ -108,13 +108,6 @@ def term_curves(terms: Floats | None) -> list[Floats]:
     return [] if terms is None else list(terms.T[:, :, None])
 
 
-def watched_degrees(network: Network) -> Ints:
-    """The degrees of a fixed sample of the nodes."""
-    step = network.size // WATCHED_NODES + 1
-    degrees = [network.out_degrees, network.in_degrees][: 1 + network.directed]
-    return np.concatenate([each[::step] for each in degrees], dtype=np.int32)
-
-
 @dataclass(frozen=True)
 class Measured:
     """Row 0 is the observed network, and the other rows are the replicates."""
@@ -125,6 +118,14 @@ class Measured:
     degrees: Ints
     dropped: int  # loops and repeats in the replicates
     unconverged: int  # refits
+
+    def centred(self) -> dict[str, Floats]:
+        """Each curve less its own centre, moved to the observed network's."""
+        moved = dict(self.curves)
+        for name, centres in self.centres.items():
+            moved[name] = self.curves[name] + (centres[0] - centres)
+            moved[name][0] = self.curves[name][0]
+        return moved
 
     def rows(self, chosen: Ints) -> "Measured":
         return replace(

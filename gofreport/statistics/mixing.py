@@ -29,22 +29,30 @@ def statistics(setting: Setting) -> Iterator[Statistic]:
         yield statistic
 
 
+def shown_levels(network: Network, attribute: str) -> tuple[list[str], Ints]:
+    """The levels that may be printed, ending with "(other)", and each node's.
+
+    A level with one node may be that node's name, so it is never shown.
+    """
+    values = network.attributes[attribute]
+    sizes = Counter(filter(None, values))
+    shared = [level for level, size in sizes.items() if size > 1 and len(sizes) <= MOST_LEVELS]
+    shared.sort(key=_natural)
+    numbers = {level: place for place, level in enumerate(shared)}
+    levels = np.array([numbers.get(value, len(shared)) for value in values], np.int64)
+    return [*shared, "(other)"], levels
+
+
 def _define(network: Network, attribute: str, sizes: Counter[str]) -> Statistic:
-    # A level with one node may be that node's name, so it is never shown.
-    shared = sorted((level for level, size in sizes.items() if size > 1), key=_natural)
-    refusal = None
-    if len(sizes) > MOST_LEVELS or not shared:
-        shared = []
+    names, levels = shown_levels(network, attribute)
+    shared, refusal = names[:-1], None
+    if not shared:
         refusal = (
             f"mixing:{attribute} needs an attribute with at most {MOST_LEVELS} values that nodes "
             f"share, but this one has {len(sizes):,} among {sizes.total():,} nodes. "
             "Group its values first."
         )
-    numbers = {level: place for place, level in enumerate(shared)}
-    levels = np.array(
-        [numbers.get(value, len(shared)) for value in network.attributes[attribute]], np.int64
-    )
-    cells, labels = _cells(network, levels, [*shared, "(other)"])
+    cells, labels = _cells(network, levels, names)
     return Statistic(
         name=f"mixing:{attribute}",
         title=f"Mixing by {attribute}",

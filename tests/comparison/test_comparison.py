@@ -18,7 +18,8 @@ LOGIT = "logit:match=half,absdiff=age"
 
 
 def draw(truth, size=60, seed=0):
-    return truths.World(truth, size=size).draw(np.random.default_rng(seed))
+    world = truths.World(truth, size=size, attributes=("half", "age"))
+    return world.draw(np.random.default_rng(seed))
 
 
 def compared(network, models, **options):

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gofreport import check
 from gofreport.errors import InputError
 from gofreport.network import Network
 from gofreport.pairs import pair_keys
@@ -93,17 +94,17 @@ def test_a_lopsided_bipartite_network_lists_every_pair():
 @pytest.mark.parametrize(
     ("scheme", "folds", "repeats", "cause"),
     [
-        ("kfold", 5, 1, "no cross-validation scheme 'kfold'"),
-        ("latin", 1, 1, "folds is 1"),
+        ("kfold", 5, 1, "not 'kfold'"),
+        ("latin", 1, 1, "`folds`.*not 1"),
         ("latin", 10**9, 1, "from 2 to 100"),
         ("latin", 2.5, 1, "whole number"),
-        ("random", 5, 0, "repeats is 0"),
+        ("random", 5, 0, "`repeats`.*not 0"),
         ("loo", 5, 2, "no random folds to repeat"),
     ],
 )
 def test_bad_settings_are_refused(scheme, folds, repeats, cause):
     with pytest.raises(InputError, match=cause):
-        plan_folds(drawn(8), scheme, folds, repeats, Streams(0))
+        check(drawn(8), "er", cv=scheme, folds=folds, repeats=repeats)
 
 
 def test_repeats_are_limited_by_the_size_of_the_network():

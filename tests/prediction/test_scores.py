@@ -164,4 +164,4 @@ def test_a_search_that_found_one_block_has_no_closed_form():
     network = drawn(10, 0.3)
     fit = fitted("sbm", network)
     assert fit.blocks.max() == 0
-    assert exchangeable_blocks(network, fit, fit.refit, np.random.default_rng(0)) is None
+    assert exchangeable_blocks(fit) is None

@@ -170,3 +170,13 @@ def test_the_political_blogs_reject_both_simple_models(networks):
         assert model.verdict == "rejected"
         assert model.statistics["triangles"].gross and model.statistics["degree_tail"].gross
     assert report.summary().lower().count("far off") >= 4
+
+
+def test_draws_that_blank_the_held_out_pairs_are_not_scored():
+    class DrawsOnly:
+        def fit(self, network, rng):
+            return gofreport.Fit("draws only", sample=Density().fit(network, rng).sample)
+
+    result = quick(KARATE, DrawsOnly(), 19, cv="latin", statistics=[])
+    assert result.prediction is None
+    assert "held-out pairs blank" in result.not_checked["Link prediction"]

@@ -104,3 +104,18 @@ def test_nothing_is_run_or_opened_because_a_report_names_it(run, made, spec):
     assert (done.exit_code, "must be supplied" in done.stderr) == (2, True)
     assert not Path("sprung").exists()
     assert "Name the network" in run("verify", "fit.json").stderr
+
+
+def test_a_supplied_model_cannot_pass_for_a_built_in_one(run, made):
+    np.save("p.npy", np.full((34, 34), 0.14))
+    made("--model", "probabilities:p.npy")
+    edit(lambda content: content["models"][0].update(spec="er", built_in=True))
+    assert outcome(run("verify", "fit.json", "club.gml")) == (1, "Other numbers")
+    done = run("verify", "fit.json", "club.gml", "--model", "probabilities:p.npy")
+    assert (done.exit_code, "has no model" in done.stderr) == (2, True)
+
+
+def test_what_was_dropped_from_the_same_file_is_compared(run, made):
+    made("--model", "er")
+    edit(lambda content: content["network"].update(loops_dropped=50))
+    assert outcome(run("verify", "fit.json", "club.gml")) == (1, "Other numbers")

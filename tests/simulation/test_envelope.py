@@ -47,7 +47,7 @@ def test_beyond_all_99_replicates_is_never_zero():
 
 def test_ties_and_floating_point_noise_give_one():
     noise = 1e-15 * np.random.default_rng(0).standard_normal((20, 3))
-    assert run_test(counts=False, spectrum=[0, 0.5, 1] + noise).p_values[0] == 1
+    assert run_test(counts=False, spectrum=noise + np.array([0, 0.5, 1])).p_values[0] == 1
 
 
 def test_one_gross_misfit_is_not_drowned_by_thirteen_ordinary_statistics():

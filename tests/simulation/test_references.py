@@ -145,7 +145,7 @@ def test_a_reference_that_the_model_lacks_is_refused():
 
 
 @pytest.mark.parametrize(
-    "row", [verdicts.TRUE_MODELS[0], verdicts.TRUE_MODELS[5]], ids=lambda row: row.label
+    "row", [verdicts.CONDITIONAL[0], verdicts.CONDITIONAL[5]], ids=lambda row: row.label
 )
 def test_a_true_model_is_rarely_rejected_though_some_bin_is_usually_outside(row):
     rejected, _, any_bin = np.sum(
@@ -158,3 +158,58 @@ def test_a_true_model_is_rarely_rejected_though_some_bin_is_usually_outside(row)
 @pytest.mark.parametrize("row", verdicts.WRONG_MODELS[:2], ids=lambda row: row.label)
 def test_missing_blocks_are_usually_found(row):
     assert sum(verdicts.trial(row, 0, index)[0] for index in range(20)) >= 12
+
+
+@pytest.mark.parametrize("claim", ["degree", "shared_partners", "triangles"])
+def test_a_false_claim_of_fitting_clears_nothing(claim):
+    model = gofreport.supplied(np.full((34, 34), 78 / 561), fitted=claim)
+    result = quick(nx.karate_club_graph(), model)
+    assert (result.verdict, result.statistics[claim].role) == ("rejected", "free")
+
+
+def test_a_misspelt_claim_is_refused():
+    with pytest.raises(gofreport.InputError, match="triangles"):
+        quick(nx.path_graph(5), gofreport.supplied(np.full((5, 5), 0.4), fitted="triangels"))
+
+
+def test_keeping_the_degrees_does_not_hide_a_wrong_level():
+    network = gofreport.as_network(nx.gnp_random_graph(200, 0.02, seed=0))
+    result = quick(network, 1.4 * verdicts.beta_matrix(network), statistics=["edges", "degree"])
+    assert (result.reference, result.verdict) == ("fitted", "rejected")
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_too_regular_degrees_are_a_misfit_and_no_sign_of_fitting(directed):
+    rng = np.random.default_rng(0)
+    five_friends = [(i, (i + step) % 60) for i in range(60) for step in 1 + rng.permutation(59)[:5]]
+    network = gofreport.as_network(
+        nx.DiGraph(five_friends) if directed else nx.random_regular_graph(6, 60, 0)
+    )
+    result = quick(network, np.full((60, 60), network.edge_count / network.pair_count))
+    assert (result.reference, result.verdict) == ("adjusted", "rejected")
+
+
+@pytest.mark.parametrize(("chance", "linked"), [(0, True), (1, False)])
+def test_one_impossible_pair_refutes_a_matrix(chance, linked):
+    graph, chances = nx.gnp_random_graph(40, 0.2, seed=0), np.full((40, 40), 0.2)
+    i, j = next(iter(graph.edges if linked else nx.non_edges(graph)))
+    chances[i, j] = chances[j, i] = chance
+    result = quick(graph, chances)
+    assert (result.verdict, result.statistics["impossible_pairs"].observed) == ("rejected", [1])
+
+
+def test_a_sampler_fitted_to_the_degrees_is_never_cleared_without_a_caution():
+    for seed in range(3):
+        network = draw(truths.beta_with_blocks, seed)
+        result = quick(network, verdicts.beta_sampler(network), 39)
+        assert result.verdict == "rejected" or {"fitted to degrees", "weak evidence"} & set(
+            kinds(result)
+        )
+
+
+def test_a_refit_that_ignores_its_network_earns_no_held_out_score():
+    network = draw(truths.constant)
+    chances = verdicts.embedding_matrix(network)
+    result = quick(network, gofreport.supplied(chances, refit=lambda _: chances), 19, cv="latin")
+    assert not result.prediction.held_out
+    assert "does not learn" in result.notes[0]

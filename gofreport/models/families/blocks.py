@@ -119,6 +119,7 @@ def _fit_estimated(
         fit,
         description=f"{fit.description} with {_blocks(len(used), 'estimated ')}",
         converged=fit.converged and memberships.converged,
+        blocks_estimated=count != 1,
         notes=tuple(notes),
         citations=(*fit.citations, "daudin2008", *(["olhede2014"] if count == "sieve" else [])),
     )
@@ -142,7 +143,7 @@ def _fit_estimated(
         )
 
     conditional = Conditional(given.keeps, start, exact=False)
-    return replace(fit, conditional=conditional, likelihood=likelihood, blocks_estimated=True)
+    return replace(fit, conditional=conditional, likelihood=likelihood)
 
 
 def _blocks(count: int, adjective: str = "") -> str:
@@ -178,6 +179,8 @@ def _fit_rates(network: Network, blocks: Ints, chances: Floats | None = None) ->
 def _shrunk_rates(network: Network, edges: Floats, pairs: Floats) -> Floats:
     """With a prior at the density that is worth half an edge, or half a non-edge."""
     density = smoothed_density(network)
+    if _rate_count(network, pairs) <= 1:
+        return np.full(edges.shape, density)
     prior_pairs = 0.5 / min(density, 1 - density)
     return (edges + density * prior_pairs) / (pairs + prior_pairs)
 

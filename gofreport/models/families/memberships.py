@@ -17,6 +17,7 @@ from gofreport.compiled import RandomState, kernel, random_state, uniform
 from gofreport.models.families.block_starts import BlockStarts
 from gofreport.models.families.family import smoothed_density
 from gofreport.network import Network
+from gofreport.pairs import key_pairs, pair_keys
 
 MOST_CHOSEN_BLOCKS = 8
 TRIAL_SWEEPS = 6
@@ -25,7 +26,7 @@ GIBBS_SWEEPS = 30
 
 
 class _View(NamedTuple):
-    """Each node's edges and observed pairs in one direction; see `Network.mask_factors`."""
+    """Each node's edges and observed pairs in one direction; see `FactoredMask`."""
 
     indptr: Ints
     indices: Ints
@@ -117,31 +118,29 @@ def label_log_likelihood(network: Network, blocks: Ints) -> float:
 
 
 def _views(network: Network, degree_corrected: bool) -> tuple[_View, _View]:
-    senders, links, receivers, excluded = network.mask_factors
+    masks = network.mask, network.mask.transposed()
     weights = [np.ones(network.size), np.ones(network.size)]
     if degree_corrected:
-        for incoming, degrees in enumerate([network.out_degrees, network.in_degrees]):
-            pairs = network.observed_sums(weights[incoming], bool(incoming))
-            weights[incoming] = degrees / np.maximum(pairs, 1) / smoothed_density(network)
-    groups = [senders.indices.astype(np.int64), receivers.indices.astype(np.int64)]
-    directions = [(network.indptr, network.indices), network.incoming]
-    views = []
-    for own, (allowed, left_out) in enumerate([(links, excluded), (links.T, excluded.T.tocsr())]):
-        indptr, indices = directions[own]
-        views.append(
-            _View(
-                indptr,
-                indices,
-                weights[own],
-                weights[1 - own],
-                groups[own],
-                groups[1 - own],
-                np.array(allowed, float, order="C"),
-                left_out.indptr.astype(np.int64),
-                left_out.indices.astype(np.int32),
-            )
+        for own, degrees in enumerate([network.out_degrees, network.in_degrees]):
+            pairs = np.maximum(masks[own].times(weights[own]), 1)
+            weights[own] = degrees / pairs / smoothed_density(network)
+
+    def view(own: int, indptr: Ints, indices: Ints) -> _View:
+        mask = masks[own]
+        tails, heads = key_pairs(np.sort(pair_keys(*mask.excluded)))
+        return _View(
+            indptr,
+            indices,
+            weights[own],
+            weights[1 - own],
+            mask.tail_group.astype(np.int64),
+            mask.head_group.astype(np.int64),
+            np.array(mask.links, float, order="C"),
+            np.searchsorted(tails, np.arange(network.size + 1)),
+            heads,
         )
-    return views[0], views[1]
+
+    return view(0, network.indptr, network.indices), view(1, *network.incoming)
 
 
 @kernel

@@ -1,0 +1,125 @@
+"""What a reader must know of the replicates and the evidence, beside a verdict."""
+
+import math
+
+import numpy as np
+
+from gofreport.models.protocol import Fit
+from gofreport.network import Network
+from gofreport.results import Diagnosis, StatisticResult, Verdict
+from gofreport.simulation import chains
+from gofreport.simulation.references import Choice
+from gofreport.simulation.replicates import Measured, Replicates, term_curves
+
+
+def fewest_replicates(alpha: float) -> int:
+    return math.ceil(1 / alpha - 1 - 1e-9)
+
+
+def diagnose_replicates(
+    network: Network, fit: Fit, replicates: Replicates, measured: Measured, alpha: float
+) -> tuple[int, list[Diagnosis]]:
+    """The number of effective replicates, and what is wrong with them."""
+    found, count = [], replicates.count
+    effective, curves = count, [curve[1:] for curve in measured.curves.values()]
+    if fit.odds is None:
+        if symptom := chains.degeneracy(network, measured.edges[1:], replicates.terms, fit.terms):
+            message = (
+                f"The model is degenerate or not converged: {symptom}. Mend the fit before "
+                "reading anything else, for instance with geometrically weighted terms."
+            )
+            # Its chain may have been stopped, so nothing else about the replicates means much.
+            return count, [Diagnosis(kind="degenerate", message=message)]
+        # As from a sampler that sets its own seed.
+        if (measured.degrees[1:] == measured.degrees[1]).all() and not chains.traces(curves).size:
+            is_observed = all(
+                (curve[0] == curve[1]).all()
+                for curve in map(np.nan_to_num, measured.curves.values())
+            )
+            effective = count if is_observed else 1
+    if replicates.dependent and effective > 1:
+        series = chains.traces([*curves, *term_curves(replicates.terms)])
+        effective = max(1, int(count / chains.autocorrelation_time(series)))
+        if chains.drifts(series):
+            message = (
+                "The first and second halves of the replicates differ: their chain is still "
+                "drifting. Give it a longer burn-in, and more steps between draws."
+            )
+            found.append(Diagnosis(kind="drift", message=message))
+    if effective < fewest_replicates(alpha):
+        cause, cure = f"There are only {count}", "Use more."
+        if effective < count:
+            cause = f"The {count:,} replicates are so alike that they are worth {effective}"
+            cure = "Take more steps between draws, and set no seed inside a sampler."
+        message = (
+            f"{cause} independent replicates, and a test at level {alpha:g} needs "
+            f"{fewest_replicates(alpha):,}. {cure}"
+        )
+        found.append(Diagnosis(kind="too few replicates", message=message))
+    elif effective < count:
+        message = (
+            f"The {count:,} replicates depend on each other, so the test uses {effective:,} of "
+            "them, evenly spaced."
+        )
+        found.append(Diagnosis(kind="dependent replicates", message=message))
+    return effective, found
+
+
+def qualify(
+    network: Network, fit: Fit, choice: Choice, verdict: Verdict, panels: dict[str, StatisticResult]
+) -> tuple[Verdict, list[Diagnosis]]:
+    """The verdict that the evidence bears, and what a reader must know beside it."""
+    found = []
+    tested = [each for each in panels.values() if each.role != "fitted"]
+    mild = verdict == "rejected" and choice.only_gross and not any(each.gross for each in tested)
+    if mild or (verdict == "not rejected" and choice.doubtful):
+        verdict = "inconclusive"
+        message = (
+            "The model was fitted to these very degrees, and such fitting can itself cause a "
+            f"misfit as mild as this one{'' if mild else ', in the number of edges'}. "
+            "For a verdict, pass a function that refits it: gofreport.supplied(model, refit=...)."
+        )
+        found.append(Diagnosis(kind="fitted to degrees", message=message))
+    if not tested:
+        message = "The fit matched every statistic asked for, so none can test it. Ask for others."
+        found.append(Diagnosis(kind="nothing varies", message=message))
+    elif not any(each.varies for each in tested):
+        message = (
+            "Nothing could vary: every replicate has the observed network's statistics, so the "
+            "test says nothing for or against the model."
+        )
+        found.append(Diagnosis(kind="nothing varies", message=message))
+    elif verdict == "not rejected" and choice.reference == "fitted":
+        message = (
+            "If these parameters were fitted to this network, “not rejected” is weak evidence: "
+            "the test does not allow for the fitting."
+        )
+        found.append(Diagnosis(kind="weak evidence", message=message))
+    elif verdict == "not rejected" and choice.reference == "adjusted" and choice.only_gross:
+        message = (
+            "“Not rejected” is weak evidence here: the replicates vary more than a network fitted "
+            "to its own degrees can. Pass the model's probabilities, or a function that refits it."
+        )
+        found.append(Diagnosis(kind="weak evidence", message=message))
+    mutual = panels.get("mutual_dyads")
+    if fit.odds and mutual and (mutual.observed[0] or 0) > (mutual.upper[0] or 0):
+        message = (
+            f"The model treats the two directions of a pair as independent, so it ignores "
+            f"reciprocity: {mutual.observed[0]:,.0f} pairs are mutual, where it gives about "
+            f"{mutual.mean[0]:,.0f}."
+        )
+        found.append(Diagnosis(kind="reciprocity", message=message))
+    return verdict, found
+
+
+def notes_on(network: Network, fit: Fit, measured: Measured) -> list[str]:
+    notes = []
+    if network.directed and fit.odds:
+        notes.append("The two directions of a pair are independent: the model has no reciprocity.")
+    if measured.dropped:
+        notes.append(f"{measured.dropped:,} loops and repeats were dropped from the replicates.")
+    if measured.unconverged:
+        notes.append(
+            f"{measured.unconverged:,} of {len(measured.edges):,} refits did not converge."
+        )
+    return notes
