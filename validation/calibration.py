@@ -1,52 +1,30 @@
 """False alarms and power of the two calibration tests."""
 
-import tempfile
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-import networkx as nx
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 
 import gofreport
 from gofreport.arrays import Floats
+from validation import networks as truths
+from validation.networks import World
 from validation.study import each, markdown
 
 NODES, FORECAST_NODES = 60, 100
 LEVEL = 0.05
 
 
-def constant(size: int, rng: np.random.Generator) -> Floats:
-    return np.full((size, size), 0.1)
-
-
-def two_blocks(size: int, rng: np.random.Generator) -> Floats:
-    block = np.arange(size) % 2
-    return np.where(block[:, None] == block, 0.2, 0.03)
-
-
-def node_effects(size: int, rng: np.random.Generator) -> Floats:
-    effects = rng.normal(-1.15, 0.6, size)
-    return expit(effects[:, None] + effects)
-
-
-TRUTHS: dict[str, Callable[[int, np.random.Generator], Floats]] = {
-    "er": constant,
-    "sbm:k=2": two_blocks,
-    "beta": node_effects,
+TRUTHS = {
+    "er": World(truths.constant),
+    "sbm:by=half": World(truths.two_blocks, attributes=("half",)),
+    "sbm:k=2": World(truths.two_blocks),
+    "beta": World(truths.beta),
 }
 
 
-def draw(probabilities: Floats, rng: np.random.Generator) -> nx.Graph:
-    graph = nx.Graph()
-    graph.add_nodes_from(range(len(probabilities)))
-    linked = np.triu(rng.random(probabilities.shape) < probabilities, 1)
-    graph.add_edges_from(np.argwhere(linked).tolist())
-    return graph
-
-
-def _calibration(graph: nx.Graph, model: str, seed: int) -> dict:
+def _calibration(graph: gofreport.Network, model: object, seed: int) -> dict:
     report = gofreport.check(graph, model, statistics=[], seed=seed, jobs=1, progress=False)
     return report.to_dict()["models"][0]["prediction"]["calibration"]
 
@@ -54,22 +32,21 @@ def _calibration(graph: nx.Graph, model: str, seed: int) -> dict:
 def true_model_p_values(spec: str, index: int) -> tuple[float, float]:
     """`p_value` and `model_p_value` for one network from the family that is fitted."""
     rng = np.random.default_rng([1, list(TRUTHS).index(spec), index])
-    calibration = _calibration(draw(TRUTHS[spec](NODES, rng), rng), spec, index)
+    calibration = _calibration(TRUTHS[spec].draw(rng), spec, index)
     return calibration["p_value"], calibration["model_p_value"]
 
 
 def forecast_p_value(stretch: float, index: int) -> float:
     """For a beta model's true probabilities, with their log-odds stretched about the mean."""
     rng = np.random.default_rng([2, index])
-    truth = node_effects(FORECAST_NODES, rng)
+    truth = truths.beta(FORECAST_NODES, False, rng)
     tails, heads = np.triu_indices(FORECAST_NODES, 1)
     log_odds = logit(truth[tails, heads])
     forecasts = expit(log_odds.mean() + stretch * (log_odds - log_odds.mean()))
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "forecasts.csv"
-        rows, header = np.column_stack([tails, heads, forecasts]), "source,target,probability"
-        np.savetxt(path, rows, "%d,%d,%.12f", header=header, comments="")
-        return _calibration(draw(truth, rng), f"predictions:{path}", index)["p_value"]
+    network = World(lambda *_: truth, size=FORECAST_NODES).draw(rng)
+    names = np.array(network.names)
+    rows = pd.DataFrame({"source": names[tails], "target": names[heads], "probability": forecasts})
+    return _calibration(network, rows, index)["p_value"]
 
 
 def _rejected(p_values: Floats | list[float]) -> str:

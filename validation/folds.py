@@ -1,20 +1,12 @@
-"""Latin, random and net folds compared: choice of model, estimate of risk, and variance.
-
-This calls `gofreport.prediction` directly. `check` would add a calibration test to each model,
-which costs forty cross-validations and has no bearing here.
-"""
+"""Latin, random and net folds compared: choice of model, estimate of risk, and variance."""
 
 from functools import partial
 
 import numpy as np
 
-from gofreport import specs
+import gofreport
 from gofreport.arrays import Floats
-from gofreport.network import Network
-from gofreport.prediction import cross_validate, log_losses, plan_folds
-from gofreport.results import Settings
-from gofreport.simulation.streams import Streams
-from gofreport.simulation.workers import Workers
+from gofreport.models.families import FAMILIES
 from validation.study import each, markdown
 
 SCHEMES = ("latin", "random", "net")
@@ -34,16 +26,17 @@ def compare_schemes(size: int, within: float, between: float, index: int) -> Flo
     tails, heads = np.triu_indices(size, 1)
     truth = np.where(tails % 2 == heads % 2, within, between)
     linked = rng.random(len(truth)) < truth
-    network = Network.build([f"{node:03}" for node in range(size)], tails[linked], heads[linked])
-    fits = [specs.candidates(spec, Settings())[0].fit(network, rng) for spec in CANDIDATES]
-    forecasts = fits[TRUE_MODEL].probabilities(tails, heads)
+    names = [f"{node:03}" for node in range(size)]
+    network = gofreport.Network.build(names, tails[linked], heads[linked])
+    forecasts = FAMILIES["sbm"](k=2).fit(network, rng).probabilities(tails, heads)
     risk = -np.mean(truth * np.log(forecasts) + (1 - truth) * np.log1p(-forecasts))
 
     def estimate(scheme: str, model: int, deal: int) -> float:
-        streams = Streams(index).child(deal)
-        plan = plan_folds(network, scheme, FOLDS, 1, streams)
-        scored = cross_validate(network, fits[model].refit, plan, streams, Workers(jobs=1))
-        return scored.mean(log_losses(scored.outcomes, scored.probabilities))
+        options = {"statistics": [], "calibration_test": False, "jobs": 1, "progress": False}
+        report = gofreport.check(
+            network, CANDIDATES[model], seed=2 * index + deal, cv=scheme, folds=FOLDS, **options
+        )
+        return report.to_dict()["models"][0]["prediction"]["log_loss"]
 
     rows = []
     for scheme in SCHEMES:

@@ -8,9 +8,15 @@ from numpy.random import Generator
 from scipy.special import expit
 
 import gofreport
-from gofreport.arrays import Floats
+from gofreport.arrays import Floats, Ints
 
 Truth = Callable[[int, bool, Generator], Floats]  # (nodes, directed, rng) to probabilities
+
+ATTRIBUTES: dict[str, Callable[[Ints], Ints]] = {
+    "half": lambda nodes: nodes % 2,
+    "other": lambda nodes: nodes // 2 % 2,
+    "age": lambda nodes: nodes % 7,
+}
 
 
 def halves(size: int) -> Floats:
@@ -73,6 +79,7 @@ class World:
     size: int = 60
     missing: float = 0.0
     thinning: float = 1.0  # multiplies every probability
+    attributes: tuple[str, ...] = ()  # none by default, so that no statistic sees the blocks
 
     def draw(self, rng: Generator) -> gofreport.Network:
         size, directed = self.size, self.kind == "directed"
@@ -92,10 +99,7 @@ class World:
             directed=directed,
             is_row=is_row,
             attributes={
-                "half": [str(node % 2) for node in numbers],
-                "age": [str(node % 7) for node in numbers],
-            }
-            if self.truth is by_attributes
-            else {},
+                name: list(map(str, ATTRIBUTES[name](numbers))) for name in self.attributes
+            },
             missing=(unseen[0], unseen[1]),
         )

@@ -1,6 +1,7 @@
 """What the studies share."""
 
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from gofreport.simulation.workers import Workers
@@ -16,3 +17,13 @@ def each(function: Callable[[int], T], count: int) -> list[T]:
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def publish(page: str, section: str, text: str) -> None:
+    """Print a table, and put it between its markers in a page of the docs."""
+    print(text, end="\n\n", flush=True)
+    path = Path(__file__).parents[1] / "docs" / page
+    opening, closing = f"<!-- {section} -->\n", f"<!-- /{section} -->"
+    before, _, rest = path.read_text(encoding="utf-8").partition(opening)
+    after = rest[rest.index(closing) :]
+    path.write_text(f"{before}{opening}{text.strip()}\n{after}", encoding="utf-8")

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -44,6 +44,22 @@ def embedding_matrix(network: gofreport.Network) -> Floats:
     return (positions @ positions.T).clip(0, 1)
 
 
+def _sampler(chances: Floats) -> Callable[[np.random.Generator], Floats]:
+    def sample(rng: np.random.Generator) -> Floats:
+        upper = np.triu(rng.random(chances.shape) < chances, 1)
+        return 1.0 * (upper | upper.T)
+
+    return sample
+
+
+def beta_sampler(network: gofreport.Network) -> Any:
+    return _sampler(beta_matrix(network))
+
+
+def embedding_sampler(network: gofreport.Network) -> Any:
+    return _sampler(embedding_matrix(network))
+
+
 @dataclass(frozen=True)
 class Row:
     truth: str
@@ -67,49 +83,55 @@ class Row:
         return f"{self.truth} as {self.checked_as}, {self.setting}"
 
 
-def _true_families() -> list[Row]:
-    both, widely = [{}, {"kind": "directed"}], [{"kind": "bipartite"}, {"missing": 0.1}]
-    families: list[tuple[str, truths.Truth, str, list[Any], float]] = [
-        ("Erdős–Rényi", truths.constant, "er", both + widely, FEWEST_IF_EXACT),
-        ("Beta", truths.beta, "beta", both + widely, FEWEST_IF_EXACT),
-        ("Two blocks", truths.clear_blocks, "sbm", both + widely, 0),
-        ("Two weaker blocks", truths.two_blocks, "sbm:k=2", both, 0),
-        ("Erdős–Rényi", truths.constant, "sbm:k=2", [{}], 0),
-        ("Beta with blocks", truths.beta_with_blocks, "dcsbm", both, 0),
-        ("Beta with blocks", truths.beta_with_blocks, "dcsbm:k=2", [{}], 0),
-        ("Attributes", truths.by_attributes, "logit:match=half,absdiff=age", both, 0),
-        ("Latent positions", truths.latent, "latent:d=2", both, 0),
-        ("Smooth graphon", truths.smooth, "graphon", both, 0),
-    ]
-    return [
-        Row(name, World(truth, **options), spec, least)
-        for name, truth, spec, settings, least in families
-        for options in settings
-    ]
+def _in_each(
+    settings: list[dict[str, Any]], name: str, world: World, model: str, least: float = 0
+) -> list[Row]:
+    return [Row(name, replace(world, **setting), model, least) for setting in settings]
 
 
-TRUE_MODELS = [
-    *_true_families(),
-    *(
-        Row(name, World(truth, size=size, thinning=1 if size == 60 else 0.5 if thin else 1), fit)
-        for size in (60, 300)
-        for name, truth, fit, thin in [
-            ("Beta", truths.beta, beta_matrix, False),
-            ("Two blocks", truths.two_blocks, block_matrix, True),
-            ("Dot product", truths.dot_product, embedding_matrix, True),
-        ]
-    ),
+_BOTH: list[dict[str, Any]] = [{}, {"kind": "directed"}]
+_ALL = [*_BOTH, {"kind": "bipartite"}, {"missing": 0.1}]
+CONDITIONAL = [
+    *_in_each(_ALL, "Erdős–Rényi", World(truths.constant), "er", FEWEST_IF_EXACT),
+    *_in_each(_ALL, "Beta", World(truths.beta), "beta", FEWEST_IF_EXACT),
+    *_in_each(_ALL, "Two blocks", World(truths.clear_blocks), "sbm"),
+    Row("Two weaker blocks", World(truths.two_blocks), "sbm"),
+    Row("Two weaker blocks", World(truths.two_blocks), "sbm:k=2"),
+    Row("Erdős–Rényi", World(truths.constant), "sbm:k=2"),
+    *_in_each(_BOTH, "Beta with blocks", World(truths.beta_with_blocks), "dcsbm"),
+    Row("Beta with blocks", World(truths.beta_with_blocks), "dcsbm:k=2"),
     Row(
-        "Erdős–Rényi (approximate spectra)",
+        "Erdős–Rényi, with approximate spectra",
         World(truths.constant, size=600, thinning=0.07),
         "er",
         FEWEST_IF_EXACT,
     ),
 ]
+REFITTED = [
+    *_in_each(
+        _BOTH,
+        "Attributes",
+        World(truths.by_attributes, attributes=("half", "age")),
+        "logit:match=half,absdiff=age",
+    ),
+    *_in_each(_BOTH, "Latent positions", World(truths.latent), "latent:d=2"),
+    *_in_each(_BOTH, "Smooth graphon", World(truths.smooth), "graphon"),
+]
+MATRICES = [
+    Row("Beta", World(truths.beta), beta_matrix),
+    Row("Two weaker blocks", World(truths.two_blocks), block_matrix),
+    Row("Dot product", World(truths.dot_product), embedding_matrix),
+    Row("Beta", World(truths.beta), beta_sampler),
+    Row("Dot product", World(truths.dot_product), embedding_sampler),
+    Row("Beta", World(truths.beta, size=300), beta_matrix),
+    Row("Two weaker blocks", World(truths.two_blocks, size=300, thinning=0.5), block_matrix),
+    Row("Dot product", World(truths.dot_product, size=300, thinning=0.5), embedding_matrix),
+]
 WRONG_MODELS = [
     Row("Two weaker blocks", World(truths.two_blocks), "er", LEAST_POWER, 1),
     Row("Beta with blocks", World(truths.beta_with_blocks), "beta", LEAST_POWER, 1),
     Row("Beta with blocks", World(truths.beta_with_blocks), beta_matrix, LEAST_POWER, 1),
+    Row("Beta with blocks", World(truths.beta_with_blocks), beta_sampler, 0, 1),
     Row("Beta", World(truths.beta), "er", 0, 1),
     Row("Beta with blocks", World(truths.beta_with_blocks), "sbm:k=2", 0, 1),
     Row("Latent positions", World(truths.latent), "beta", 0, 1),

@@ -1,0 +1,45 @@
+"""The networks of the benchmarks, and their clock."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+
+import gofreport
+
+
+def published(name: str) -> gofreport.Network:
+    default = Path(__file__).resolve().parents[2] / "shared" / "networks"
+    path = Path(os.environ.get("GOFREPORT_NETWORKS", default)) / name
+    if not path.exists():
+        sys.exit(f"Set GOFREPORT_NETWORKS to a folder that holds {name}.")
+    return gofreport.read_network(path, directed=False)
+
+
+def small() -> gofreport.Network:
+    tails, heads = np.array(nx.gnm_random_graph(205, 203, seed=0).edges).T
+    return gofreport.Network.build([str(node) for node in range(205)], tails, heads)
+
+
+def generated(nodes: int, edges: int) -> gofreport.Network:
+    """Four blocks, with log-normal node weights."""
+    rng = np.random.default_rng(0)
+    weights = rng.lognormal(0, 0.8, nodes // 4)
+    places = rng.choice(nodes // 4, (2, edges), p=weights / weights.sum())
+    blocks = rng.integers(4, size=(2, edges))
+    blocks[1] = np.where(rng.random(edges) < 0.7, blocks[0], blocks[1])
+    tails, heads = 4 * places + blocks
+    attributes = {"block": [str(node % 4) for node in range(nodes)]}
+    return gofreport.Network.build(
+        list(map(str, range(nodes))), tails, heads, attributes=attributes
+    )
+
+
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    started = clock()
+    work()
+    return clock() - started
