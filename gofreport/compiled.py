@@ -25,6 +25,11 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     return compiled
 
 
+def inlined(function: Callable[..., Any]) -> Any:
+    """For a step in an inner loop that allocates nothing, and so need count no references."""
+    return kernel(function, _nrt=False, forceinline=True)
+
+
 class _CompileNotice(event.Listener):
     remedy = "They are cached, so later runs start at once."
     said = False
@@ -49,7 +54,7 @@ def random_state(rng: np.random.Generator) -> RandomState:
     return rng.bit_generator.random_raw(1)
 
 
-@kernel
+@inlined
 def random_bits(state: RandomState) -> np.uint64:
     """The next 64 bits of SplitMix64 (Steele, Lea and Flood 2014)."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -59,13 +64,13 @@ def random_bits(state: RandomState) -> np.uint64:
     return bits ^ (bits >> np.uint64(31))
 
 
-@kernel
+@inlined
 def uniform(state: RandomState) -> float:
     """Uniform on [0, 1)."""
     return np.int64(random_bits(state) >> np.uint64(11)) * 2.0**-53
 
 
-@kernel
+@inlined
 def below(state: RandomState, bound: int) -> int:
     """A uniform integer from 0 to `bound` − 1."""
     return int(uniform(state) * bound)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gofreport.arrays import Floats, Ints, Pairs, cached
-from gofreport.compiled import RandomState, kernel, random_state, uniform
+from gofreport.compiled import RandomState, inlined, kernel, random_state, uniform
 from gofreport.network import Network
 
 
@@ -82,7 +82,7 @@ class IndependentSampler:
         return order, np.searchsorted(odds.blocks[order], np.arange(len(odds.table) + 1)), places
 
 
-@kernel
+@inlined
 def _skip(state: RandomState, log_miss: float) -> int:
     """Failures before the next success, capped so that it fits an integer."""
     return int(min(math.log(1 - uniform(state)) / log_miss, 2.0**50))

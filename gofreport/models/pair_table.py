@@ -1,71 +1,99 @@
 """A mutable set of pairs for kernels: a bit matrix for few nodes, a hash table for many.
 
-`width` is the bit matrix's number of columns, or 0 for a hash table.
+`width` is the bit matrix's number of columns, or 0 for a hash table. A bucket of the hash table is
+one cache line: seven keys, and a count of the keys that found it full and went on to the next. So
+nearly every step reads one line and takes no branch that could surprise.
 """
 
 import numpy as np
 
 from gofreport.arrays import Ints
-from gofreport.compiled import kernel
+from gofreport.compiled import inlined, kernel
+from gofreport.statistics.lanes import first_equal, load, prefetch, splat
 
 BIT_MATRIX_NODES = 6000
+LINE, PASSED = 8, 7
+KEYS_A_BUCKET = 3  # on average
 
 
 def empty_table(nodes: int, room: int) -> tuple[Ints, int]:
     if nodes * nodes <= min(BIT_MATRIX_NODES**2, 2048 * room + 2**20):
         return np.zeros(nodes * nodes // 64 + 1, np.int64), nodes
-    return np.zeros(1 << (3 * room).bit_length(), np.int64), 0
+    length = LINE * (room // KEYS_A_BUCKET + 1)
+    spacious = np.zeros(length + LINE, np.int64)
+    start = -spacious.ctypes.data % 64 // 8
+    return spacious[start : start + length], 0
 
 
-@kernel
+@inlined
 def key_of(tail: int, head: int, width: int, directed: bool) -> np.int64:
     """Never 0, which marks a free slot, since a pair is not a loop."""
     first, second = (tail, head) if directed else (min(tail, head), max(tail, head))
     return np.int64(first) * (width if width else 1 << 32) + second
 
 
-@kernel
+@inlined
 def _home(table: Ints, key: int) -> np.int64:
-    mixed = (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
-    return np.int64(mixed * np.uint64(len(table)) >> np.uint64(32))
+    mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = ((mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)) >> np.uint64(32)
+    return LINE * np.int64(mixed * np.uint64(len(table) // LINE) >> np.uint64(32))
 
 
-@kernel
-def _slot(table: Ints, key: int) -> np.int64:
-    slot = _home(table, key)
-    while table[slot] != 0 and table[slot] != key:
-        slot = (slot + 1) & (len(table) - 1)
-    return slot
+@inlined
+def prefetch_key(table: Ints, key: int) -> None:
+    prefetch(table, _home(table, key))
 
 
-@kernel
+@inlined
+def _after(table: Ints, bucket: int) -> int:
+    return bucket + LINE if bucket + LINE < len(table) else 0
+
+
+@inlined
+def _lane(table: Ints, bucket: int, key: int) -> int:
+    """Where the bucket holds the key, and `PASSED` or more if it does not."""
+    return first_equal(load(table, bucket), splat(np.int64(key)))
+
+
+@inlined
 def holds(table: Ints, width: int, key: int) -> bool:
     if width:
-        return (table[key >> 6] >> (key & 63)) & 1 != 0
-    return table[_slot(table, key)] != 0
+        return (table[np.uint64(key >> 6)] >> (key & 63)) & 1 != 0
+    bucket = _home(table, key)
+    for _ in range(len(table) // LINE):
+        found = _lane(table, bucket, key) < PASSED
+        if found or not table[bucket + PASSED]:
+            return found
+        bucket = _after(table, bucket)
+    return False
 
 
-@kernel
+@inlined
+def _replace(table: Ints, key: int, old: int, new: int, passes: int) -> None:
+    """Puts `new` for the first `old` on the key's path, and counts the buckets passed."""
+    bucket = _home(table, key)
+    lane = _lane(table, bucket, old)
+    while lane >= PASSED:
+        table[bucket + PASSED] += passes
+        bucket = _after(table, bucket)
+        lane = _lane(table, bucket, old)
+    table[bucket + lane] = new
+
+
+@inlined
 def add(table: Ints, width: int, key: int) -> None:
     if width:
-        table[key >> 6] |= 1 << (key & 63)
+        table[np.uint64(key >> 6)] |= 1 << (key & 63)
     else:
-        table[_slot(table, key)] = key
+        _replace(table, key, np.int64(0), key, np.int64(1))
 
 
-@kernel
+@inlined
 def remove(table: Ints, width: int, key: int) -> None:
     if width:
-        table[key >> 6] &= ~(1 << (key & 63))
-        return
-    # Later keys of the run move back into the gap, so that no search stops short of them.
-    mask, gap = len(table) - 1, _slot(table, key)
-    slot = (gap + 1) & mask
-    while table[slot] != 0:
-        if (slot - _home(table, table[slot])) & mask >= (slot - gap) & mask:
-            table[gap], gap = table[slot], slot
-        slot = (slot + 1) & mask
-    table[gap] = 0
+        table[np.uint64(key >> 6)] &= ~(1 << (key & 63))
+    else:
+        _replace(table, key, key, np.int64(0), np.int64(-1))
 
 
 @kernel

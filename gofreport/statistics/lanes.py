@@ -128,6 +128,17 @@ def differ(_: Any, first: Any, second: Any) -> Any:
 
 
 @intrinsic
+def first_equal(_: Any, first: Any, second: Any) -> Any:
+    """The first lane in which two vectors of words agree, or `LANES`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flags = builder.bitcast(builder.icmp_signed("==", *arguments), ir.IntType(LANES))
+        return builder.zext(builder.cttz(flags, ir.IntType(1)(0)), ir.IntType(64))
+
+    return types.int64(first, second), emit
+
+
+@intrinsic
 def less(_: Any, first: Any, second: Any) -> Any:
     """1.0 in the lanes where the first is the smaller, and 0.0 elsewhere."""
 

@@ -13,16 +13,18 @@ from numpy.random import Generator
 from scipy.special import xlogy
 
 from gofreport.arrays import Floats, Ints
-from gofreport.compiled import RandomState, kernel, random_state, uniform
+from gofreport.compiled import RandomState, inlined, kernel, random_state, uniform
 from gofreport.models.families.block_starts import BlockStarts
 from gofreport.models.families.family import smoothed_density
 from gofreport.network import Network
 from gofreport.pairs import key_pairs, pair_keys
+from gofreport.statistics.lanes import prefetch
 
 MOST_CHOSEN_BLOCKS = 8
 TRIAL_SWEEPS = 6
 MAX_SWEEPS = 300
 GIBBS_SWEEPS = 30
+AHEAD = 32  # edges, whose memberships are fetched early
 
 
 class _View(NamedTuple):
@@ -143,7 +145,7 @@ def _views(network: Network, degree_corrected: bool) -> tuple[_View, _View]:
     return view(0, network.indptr, network.indices), view(1, *network.incoming)
 
 
-@kernel
+@inlined
 def _add_to_totals(view: _View, chances: Floats, node: int, sign: float, totals: Floats) -> None:
     for block in range(chances.shape[1]):
         totals[view.other_group[node], block] += (
@@ -151,13 +153,16 @@ def _add_to_totals(view: _View, chances: Floats, node: int, sign: float, totals:
         )
 
 
-@kernel
+@inlined
 def _contacts(view: _View, chances: Floats, totals: Floats, node: int, found: Floats) -> None:
     """The node's edges (row 0) and weighted observed pairs (row 1) with each block."""
+    for entry in range(view.indptr[node], view.indptr[node + 1]):
+        if entry + AHEAD < len(view.indices):
+            prefetch(chances, view.indices[entry + AHEAD] * chances.shape[1])
     for block in range(chances.shape[1]):
         edges = pairs = 0.0
         for entry in range(view.indptr[node], view.indptr[node + 1]):
-            edges += chances[view.indices[entry], block]
+            edges += chances[np.uint32(view.indices[entry]), block]
         for group in range(len(totals)):
             pairs += view.links[view.own_group[node], group] * totals[group, block]
         for entry in range(view.excluded_indptr[node], view.excluded_indptr[node + 1]):
@@ -189,7 +194,7 @@ def _maximise(
     return worth
 
 
-@kernel
+@inlined
 def _set_chances(row: Floats, scores: Floats, state: RandomState) -> float:
     """Sets `row` to the softmax of `scores`, or to a draw from it. Returns its entropy."""
     top, total, entropy = -np.inf, 0.0, 0.0
