@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from gofreport.report.departures import Reading
 from gofreport.report.findings import SYMPTOMS, Finding
 from gofreport.results import ModelResult, NetworkSummary, Topic
 
@@ -40,6 +41,8 @@ def advice(
         for other in others
         if other.topic not in (*SYMPTOMS, topic, "custom") and other.grade >= finding.grade
     }
+    if finding.lead.impossible:
+        return "Supply probabilities that have not been rounded or clipped to 0 or 1"
     if topic == "density":
         return (
             f"The model makes too {'few' if more else 'many'} edges, which distorts every other "
@@ -48,7 +51,7 @@ def advice(
     if topic == "custom" or "density" in causes or (topic in SYMPTOMS and causes):
         return None
     if topic == "degrees":
-        return _degrees(model, more)
+        return _degrees(finding.lead, model)
     hubs = any(o.topic == "degrees" and o.grade and o.lead.direction > 0 for o in others)
     if topic == "closure":
         counts = [one for one in finding.readings if one.name in ("triangles", "clustering")]
@@ -91,8 +94,13 @@ def _has_terms(model: ModelResult, topic: Topic) -> bool:
     return _has(model, topic) or (touched and not model.built_in)
 
 
-def _degrees(model: ModelResult, more: bool) -> str:
-    family = _family(model)
+def _degrees(reading: Reading, model: ModelResult) -> str:
+    family, more = _family(model), reading.direction >= 0
+    if reading.x[reading.worst] == 0 and reading.observed[reading.worst] == 0:
+        return (
+            "The model leaves some nodes without ties, and the network none: check whether such "
+            "nodes were left out of the data, or get probabilities near 0"
+        )
     if _has_terms(model, "degrees") or family in ("beta", "dcsbm", "latent", "graphon"):
         return (
             f"The model already allows for degrees, but spreads them too "
@@ -117,7 +125,7 @@ def _closure(model: ModelResult, network: NetworkSummary, more: bool, hubs: bool
         return f"The network avoids {shapes}: look for ties that run between unlike roles"
     term = "gwdsp" if network.bipartite else "gwesp"
     if hubs:
-        return f"Hubs alone make {shapes}: allow for them first, and then for groups or closure"
+        return f"Uneven degrees can make {shapes}: allow for them first, then for groups or closure"
     if _family(model) in (None, *_WITH_GROUPS):
         return f"The model needs more closure, as an ERGM with {term} gives, or finer groups"
     return f"Allow for groups (dcsbm, latent) or for closure (an ERGM with {term})"

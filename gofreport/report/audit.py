@@ -4,6 +4,7 @@ import msgspec
 
 from gofreport.report.bibliography import works
 from gofreport.report.blocks import Block, Code, Facts, Heading, References, Section
+from gofreport.report.findings import degenerate
 from gofreport.report.methods import approximations, methods
 from gofreport.report.summary import network_line
 from gofreport.report.tables import table
@@ -98,10 +99,13 @@ def _data(network: NetworkSummary, reading: dict[str, str | float | bool]) -> Fa
 
 def _model(model: ModelResult) -> Facts:
     criteria, drawn, likelihood = model.criteria, None, None
-    if model.replicates:
-        drawn = (
+    if degenerate(model):
+        drawn = f"{number(model.replicates)}, not used in a test"
+    elif model.replicates:
+        drawn = sentences(
             f"{number(model.replicates)}, of which {number(model.effective_replicates)} effective; "
-            f"{model.reference} reference"
+            f"{model.reference} reference",
+            model.reference_reason,
         )
     if criteria:
         likelihood = sentences(
@@ -116,7 +120,7 @@ def _model(model: ModelResult) -> Facts:
         {
             "What it is": [model.description + given],
             "Fingerprint": [model.fingerprint],
-            "Replicates": [sentences(drawn, model.reference_reason)],
+            "Replicates": [sentences(drawn)],
             "Likelihood": [likelihood],
             "Approximations": [*approximations(model.statistics.values())],
             "Notes": [*model.notes],

@@ -1,7 +1,7 @@
 """Scores and calibration in words."""
 
 from gofreport.report.wording import counted, number, p_value, percent, sentences
-from gofreport.results import Calibration, GroupCalibration, Prediction
+from gofreport.results import Calibration, Departure, GroupCalibration, Prediction
 
 _SOURCES = {
     "cross-validation": "held out",
@@ -10,6 +10,8 @@ _SOURCES = {
     "replicates": "in-sample, from replicates",
     "conditional": "in-sample, given all other pairs",
 }
+_POOLED = {"within any one": "same", "between any two": "different"}
+_FEW_PAIRS = 20  # below which a share needs its count beside it
 
 
 def basis(prediction: Prediction) -> str:
@@ -21,7 +23,10 @@ def skill(prediction: Prediction) -> str:
     which = "Held-out log loss" if prediction.held_out else "In-sample log loss, which flatters,"
     if prediction.impossible_pairs:
         outcomes = counted(prediction.impossible_pairs, "outcome")
-        return f"{which} is infinite, since probability 0 was given to {outcomes} that occurred"
+        return (
+            f"{which} is infinite: probability 0 was given to {outcomes} that occurred, perhaps "
+            "through rounding or clipping"
+        )
     one_outcome = prediction.calibration and prediction.calibration.mean_outcome in (0, 1)
     if loss is None or not baseline or one_outcome:
         return f"{which} is {number(loss)}"
@@ -34,27 +39,35 @@ def skill(prediction: Prediction) -> str:
     return f"{which} is {number(loss)}, {how} than a constant density"
 
 
-def calibration_verdict(calibration: Calibration, alpha: float) -> str:
+def _example(stretch: Departure | None) -> str:
+    if stretch is None or percent(stretch.forecast) == percent(stretch.frequency):
+        return ""
+    few = f" (only {counted(max(1, round(stretch.pairs)), 'pair')})" * (stretch.pairs < _FEW_PAIRS)
+    return (
+        f": pairs given about {percent(stretch.forecast)} are linked "
+        f"{percent(stretch.frequency)} of the time{few}"
+    )
+
+
+def calibration_verdict(calibration: Calibration, alpha: float, full: bool = True) -> str:
     """Only the test that repeats the estimation is evidence against a family."""
     plain, model = calibration.p_value, calibration.model_p_value
-    stretch = calibration.departure
-    example = (
-        f": pairs given about {percent(stretch.forecast)} are linked "
-        f"{percent(stretch.frequency)} of the time"
-        if stretch and percent(stretch.forecast) != percent(stretch.frequency)
-        else ""
-    )
+    example = _example(calibration.departure) * full
     if model is not None and model <= alpha:
         return (
             "Probabilities are miscalibrated beyond what estimation explains "
             f"(p = {p_value(model, alpha)}){example}"
         )
     if plain is not None and plain <= alpha:
-        found = f"Probabilities are miscalibrated (p = {p_value(plain, alpha)}){example}"
+        found = f"should not be taken at face value (p = {p_value(plain, alpha)}){example}"
         if model is None:
-            return found
-        return sentences(
-            found, f"Estimation alone could explain that (p = {p_value(model, alpha)})"
+            return sentences(
+                f"Probabilities {found}",
+                "That need not fault the kind of model, since estimation alone can cause it",
+            )
+        return (
+            f"Miscalibration is within what estimation explains (p = {p_value(model, alpha)}), "
+            f"though the probabilities {found}"
         )
     if plain is not None:
         return f"No overall miscalibration was found (p = {p_value(plain, alpha)})"
@@ -69,10 +82,13 @@ def outside(group: GroupCalibration) -> bool:
 
 
 def group_name(group: GroupCalibration) -> str:
-    grouping = group.grouping.removeprefix("attribute ")
-    return (
-        group.group if grouping in ("block pair", "degree class") else f"{grouping} {group.group}"
-    )
+    label, attribute = group.group, group.grouping.partition("attribute ")[2]
+    if label in _POOLED:
+        return f"{_POOLED[label]} {attribute or 'block'}"
+    if not attribute:
+        return label
+    level = label.removeprefix("within ")
+    return f"{attribute}: {label}" if level == label else f"within {attribute} {level}"
 
 
 def worst_groups(calibration: Calibration) -> list[GroupCalibration]:
@@ -101,10 +117,7 @@ def group_verdict(calibration: Calibration, example: bool = True) -> str | None:
 
 def prediction_verdict(prediction: Prediction, alpha: float, full: bool) -> str:
     calibration = prediction.calibration
-    if calibration is None:
+    if calibration is None or prediction.impossible_pairs:
         return sentences(skill(prediction))
-    overall = calibration_verdict(calibration, alpha)
-    untested = calibration.model_p_value is None and (calibration.p_value or 1) <= alpha
-    if untested and prediction.source == "cross-validation":
-        overall = sentences(overall, "Whether estimation alone explains that was not tested")
+    overall = calibration_verdict(calibration, alpha, full)
     return sentences(skill(prediction), overall, group_verdict(calibration, full))

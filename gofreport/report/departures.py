@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gofreport.arrays import Floats, cached
+from gofreport.report.wording import uncapital
 from gofreport.results import StatisticResult
 
 GRADES = ("slightly off", "clearly off", "far off")
@@ -50,6 +51,17 @@ class Reading:
     @property
     def leaves(self) -> bool:
         return bool(self.beyond.any())
+
+    @property
+    def impossible(self) -> bool:
+        """Whether this counts the observed outcomes that the model rules out."""
+        return self.name == "impossible_pairs"
+
+    @property
+    def title_in_sentence(self) -> str:
+        """A user's own title is left as written."""
+        own = self.result.topic == "custom" and not self.impossible
+        return self.result.title if own else uncapital(self.result.title)
 
     @property
     def tested(self) -> bool:

@@ -1,6 +1,7 @@
 """A departure in words, with its numbers."""
 
 import math
+import re
 
 import numpy as np
 
@@ -14,6 +15,8 @@ _COUNTS = {
     "mutual_dyads": "mutual pair",
     "four_cycles": "four-cycle",
 }
+# Beside the observed value, a range this near zero is only the noise of adjusting for the fit.
+_NEGLIGIBLE = 1e-3
 _SIDES = {
     "in": ("node", "in-degree"),
     "out": ("node", "out-degree"),
@@ -24,6 +27,9 @@ _SIDES = {
 
 def evidence(reading: Reading, model: str = "the model") -> str:
     """As "45 triangles observed; the model gives 8 to 23"."""
+    if reading.impossible:
+        pairs = _some(number(reading.result.observed[0]), "pair", "has", "have")
+        return f"{pairs} an edge at probability 0, or none at probability 1"
     seen, given = _numbers(reading.result, reading.worst, reading.leaves)
     return f"{_observation(reading, seen)}; {model} gives {given}"
 
@@ -35,14 +41,17 @@ def _numbers(result: StatisticResult, at: int, outside: bool) -> tuple[str, str]
     share = result.shape == "tail" and not result.counts
     # An envelope that allows for the fit has fractional ends, which matter only near zero.
     if result.counts and seen is not None and seen % 1 == 0 and high - low >= 2:
-        low, high = math.ceil(low) if low > 5 else low, math.floor(high) if high > 5 else high
+        low, high = math.ceil(low) if low > 1 else low, math.floor(high) if high > 1 else high
     write, fewest = (percent, 2) if share else (number, 3)
     for digits in range(fewest, 13):
         observed, *ends = (write(value, digits) for value in (seen, low, high))
         if not outside or observed not in ends:
             break
-    none = high == low == 0 and (result.counts or share)
-    return observed, "none" if none else " to ".join(dict.fromkeys(ends))
+    if high == low == 0 and (result.counts or share):
+        return observed, "none"
+    if 0 < max(-low, high) < abs(seen or 0) * _NEGLIGIBLE:
+        return observed, "about 0"
+    return observed, " to ".join(dict.fromkeys(ends))
 
 
 def _observation(reading: Reading, seen: str) -> str:
@@ -77,7 +86,7 @@ def _observation(reading: Reading, seen: str) -> str:
     if topic == "triads":
         return f"{_some(seen, 'triad', 'is', 'are')} of type {at}"
     if topic == "mixing":
-        return f"{_some(seen, 'edge', 'is', 'are')} of the kind “{at}”"
+        return _of_mixing(name.partition(":")[2], seen, at)
     return f"{capital(result.y_label)} at {uncapital(result.x_label)} {at}: {seen} observed"
 
 
@@ -90,6 +99,19 @@ def _of_degrees(reading: Reading, seen: str, at: str) -> str:
         return f"{'No' if seen == '0%' else f'{seen} of'} {node}s have {degree} {at} or more"
     rank = f"{ordinal(reading.worst + 1)} " if reading.worst else ""
     return f"The {rank}largest {degree}{'' if node == 'node' else f' of a {node}'} is {seen}"
+
+
+def _of_mixing(attribute: str, seen: str, label: str) -> str:
+    levels = re.split(" [–→] ", label)
+    if len(levels) != 2:  # a level holds a dash of its own
+        return f"{_some(seen, 'edge', 'has', 'have')} ends with {attribute} “{label}”"
+    first, second = levels
+    joining = _some(seen, "edge", "joins", "join")
+    if first == second:
+        return f"{joining} two nodes with {attribute} “{first}”"
+    if " → " in label:
+        joining = f"{_some(seen, 'edge', 'runs', 'run')} from"
+    return f"{joining} a node with {attribute} “{first}” to one with “{second}”"
 
 
 def _some(count: str, noun: str, one: str = "", several: str = "") -> str:

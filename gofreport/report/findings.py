@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from gofreport.report.departures import GRADES, Reading
 from gofreport.report.evidence import evidence
 from gofreport.report.wording import capital, sentences
@@ -54,6 +56,8 @@ class Finding:
         return self._subject()[0]
 
     def headline(self) -> str:
+        if self.lead.impossible:
+            return "The model rules out the observed network."
         subject, verb = self._subject()
         subject = subject if self.topic == "custom" else capital(subject)
         return f"{subject} {verb} {GRADES[self.grade]}."
@@ -69,7 +73,7 @@ class Finding:
     def _subject(self) -> tuple[str, str]:
         name = self.lead.name
         if self.topic == "custom":
-            return self.lead.result.title, "is"
+            return self.lead.title_in_sentence, "is"
         if self.topic == "mixing":
             return f"mixing by {name.partition(':')[2] or name}", "is"
         if self.lead.result.shape == "tail" and self.topic == "degrees":
@@ -79,8 +83,17 @@ class Finding:
         return _SUBJECTS[self.topic]
 
 
+def degenerate(model: ModelResult) -> bool:
+    """Its replicates may be a chain that was stopped early, and so they test nothing."""
+    return any(diagnosis.kind == "degenerate" for diagnosis in model.diagnoses)
+
+
 def readings_of(model: ModelResult, alpha: float) -> list[Reading]:
-    return [Reading(name, result, alpha) for name, result in model.statistics.items() if result.x]
+    return [
+        Reading(name, replace(result, p_value=None) if degenerate(model) else result, alpha)
+        for name, result in model.statistics.items()
+        if result.x
+    ]
 
 
 def findings_of(model: ModelResult, alpha: float) -> list[Finding]:
@@ -92,9 +105,12 @@ def findings_of(model: ModelResult, alpha: float) -> list[Finding]:
             apart = reading.name if topic in ("mixing", "custom") else ""
             stories.setdefault(f"{topic} {apart}", []).append(reading)
     findings = [Finding(sorted(story, key=_telling)) for story in stories.values()]
-    return sorted(
-        findings, key=lambda f: (-f.grade, f.topic != "density", f.topic in SYMPTOMS, -f.size)
-    )
+    return sorted(findings, key=_gravity)
+
+
+def _gravity(finding: Finding) -> tuple[int, bool, bool, float]:
+    first = finding.topic == "density" or finding.lead.impossible
+    return -finding.grade, not first, finding.topic in SYMPTOMS, -finding.size
 
 
 def _telling(reading: Reading) -> tuple[int, int, bool, bool, float]:

@@ -1,11 +1,11 @@
 """A paragraph for a paper, which states what this run did and nothing else."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from gofreport.report.bibliography import known, works
-from gofreport.report.findings import readings_of
-from gofreport.report.summary import verdict_label
+from gofreport.report.findings import degenerate, readings_of
+from gofreport.report.summary import kind_of, verdict_label
 from gofreport.report.tables import latex
 from gofreport.report.wording import (
     capital,
@@ -58,25 +58,16 @@ class Methods:
 
 def methods(results: Results) -> Methods:
     network, audit = results.network, results.audit
-    kind = (
-        "a bipartite"
-        if network.bipartite
-        else "a directed"
-        if network.directed
-        else "an undirected"
-    )
+    kind = kind_of(network)
+    article = "an" if kind == "undirected" else "a"
     version = printable(f"gofreport {audit.versions.get('gofreport', '')}").strip()
     checked = [model for model in results.models if verdict_label(model) != "failed"]
-    failed = [_name(model) for model in results.models if model not in checked]
-    described = [
-        printable(f"“{model.name}”, the {model.description}") + _cite(model.citations)
-        for model in checked
-    ]
+    failed = [model for model in results.models if model not in checked]
     parts = [
-        f"We used {version} (seed {audit.settings.seed}) on {kind} network of "
+        f"We used {version} (seed {audit.settings.seed}) on {article} {kind} network of "
         f"{counted(network.nodes, 'node')} and {counted(network.edges, 'edge')}"
-        + (f" to check {'; '.join(described)}" if checked else ""),
-        f"No result could be obtained for {listed(failed)}" if failed else None,
+        + (f" to check {'; '.join(_described(checked))}" if checked else ""),
+        f"No result could be obtained for {_names(failed)}" if failed else None,
         f"The {counted(network.missing_dyads, 'pair')} of unknown state were left out"
         if network.missing_dyads
         else None,
@@ -87,24 +78,39 @@ def methods(results: Results) -> Methods:
     return Methods(sentences(*parts))
 
 
-def _name(model: ModelResult) -> str:
-    return printable(model.name)
-
-
 def _cite(keys: Iterable[str]) -> str:
     found = known(keys)
     return f"{_MARK}{','.join(found)}{_MARK}" if found else ""
 
 
-def _for_each(models: list[ModelResult], say: Callable[[ModelResult], str | None]) -> list[str]:
-    """Each statement once, naming its models unless it holds for all."""
-    groups: dict[str, list[str]] = {}
+def _described(models: list[ModelResult]) -> Iterator[str]:
+    """Each work is cited for the first model that rests on it."""
+    cited: list[str] = []
+    for model in models:
+        fresh = [key for key in model.citations if key not in cited]
+        cited += fresh
+        yield printable(f"“{model.name}”, the {model.description}") + _cite(fresh)
+
+
+def _grouped(
+    models: list[ModelResult], say: Callable[[ModelResult], str | None]
+) -> dict[str, list[ModelResult]]:
+    groups: dict[str, list[ModelResult]] = {}
     for model in models:
         if statement := say(model):
-            groups.setdefault(statement, []).append(_name(model))
+            groups.setdefault(statement, []).append(model)
+    return groups
+
+
+def _names(models: list[ModelResult]) -> str:
+    return listed(printable(model.name) for model in models)
+
+
+def _for_each(models: list[ModelResult], say: Callable[[ModelResult], str | None]) -> list[str]:
+    """Each statement once, naming its models unless it holds for all."""
     return [
-        capital(statement) if len(names) == len(models) else f"For {listed(names)}, {statement}"
-        for statement, names in groups.items()
+        capital(statement) if len(some) == len(models) else f"For {_names(some)}, {statement}"
+        for statement, some in _grouped(models, say).items()
     ]
 
 
@@ -114,21 +120,28 @@ def _simulation(results: Results, checked: list[ModelResult]) -> list[str]:
     if not readings:
         return []
     titles = dict.fromkeys(
-        printable(r.result.title if r.result.topic == "custom" else uncapital(r.result.title))
+        printable(r.title_in_sentence)
         + _cite(["lei2016"] if r.name == "residual_eigenvalue" else [])
         for r in readings
     )
-    parts = [*_for_each(checked, _replicates), f"The statistics were {listed(titles)}"]
+    parts = [
+        *_for_each(checked, _replicates),
+        *_references(checked),
+        f"The statistics were {listed(titles)}",
+    ]
     parts += map(printable, approximations(reading.result for reading in readings))
-    if tested := [model for model in checked if model.p_value is not None]:
+    if runaway := [model for model in checked if degenerate(model)]:
+        parts.append(f"We did not test {_names(runaway)}, found degenerate or not converged")
+    if tested := [m for m in checked if m.p_value is not None and m not in runaway]:
+        groups = _grouped(tested, lambda m: f"{m.verdict} (p = {p_value(m.p_value, alpha)})")
         verdicts = [
-            f"{_name(model)} was {model.verdict} (p = {p_value(model.p_value, alpha)})"
-            for model in tested
+            f"{_names(some)} {'was' if len(some) == 1 else 'were'} {verdict}"
+            for verdict, some in groups.items()
         ]
         parts.append(
             "The statistics that had not been fitted were combined in one global envelope "
             f"test by extreme rank length{_cite(['myllymaki2017'])}, in which curves far beyond "
-            f"all others rank first; at level {alpha:g}, {listed(verdicts)}"
+            f"all others rank first. At level {alpha:g}, {'; '.join(verdicts)}"
         )
     return parts + _for_each(checked, _spectral)
 
@@ -149,18 +162,23 @@ def approximations(statistics: Iterable[StatisticResult]) -> list[str]:
 
 
 def _replicates(model: ModelResult) -> str | None:
-    if not model.statistics or model.reference is None:
+    if not model.statistics:
         return None
     dependent = model.effective_replicates < model.replicates
     effective = f" ({number(model.effective_replicates)} effectively independent)" * dependent
-    replicates = counted(model.replicates, "replicate")
-    reason = printable(model.reference_reason or "").removesuffix(".")
-    chained = model.reference == "conditional" and "degree" in reason
-    return sentences(
-        f"the network was compared with {replicates}{effective} under the {model.reference} "
-        f"reference{_cite(['besag1989'] * chained)}",
-        reason,
-    )
+    return f"the network was compared with {counted(model.replicates, 'replicate')}{effective}"
+
+
+def _references(checked: list[ModelResult]) -> Iterator[str]:
+    """Each reference once, and then what it meant for each of its models."""
+    simulated = [model for model in checked if model.statistics and not degenerate(model)]
+    for reference, some in _grouped(simulated, lambda model: model.reference).items():
+        reasons = _grouped(some, lambda model: printable(model.reference_reason or ""))
+        chained = reference == "conditional" and any("degree" in reason for reason in reasons)
+        whose = f" for {_names(some)}" * (len(some) < len(checked))
+        yield f"The {reference} reference{_cite(['besag1989'] * chained)} was used{whose}"
+        for reason, models in reasons.items():
+            yield reason if models == some else f"For {_names(models)}, {uncapital(reason)}"
 
 
 def _scoring(checked: list[ModelResult]) -> list[str]:

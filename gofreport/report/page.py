@@ -100,6 +100,9 @@ def _templates() -> jinja2.Environment:
         "token": lambda text: re.sub("[^a-z]+", "-", (text or "").lower()),
         "breakable": partial(_marked_up, "([:,+]|=(?=.{4}))", r"\1<wbr>"),
         "prose": partial(_marked_up, r"(p = [\d.]+\)?)", r'<span class="whole">\1</span>'),
+        "command": partial(
+            _marked_up, r"(?<!\S)(--?[a-z-]{1,24})", r'<span class="whole">\1</span>'
+        ),
         "cell_text": tables.cell_text,
         "reasons": tables.reasons,
         "numeric_columns": tables.numeric_columns,

@@ -200,7 +200,7 @@ def _groups(grouped: dict[str, Calibration], many: bool) -> Plate:
     panels = [
         Panel(
             partial(curves.groups, shown[name], room, scale),
-            sentences(group_verdict(one) or "No group was found to be off"),
+            sentences(group_verdict(one) or _no_group_off(one)),
             name * many,
             width,
             40 + ABOVE * room,
@@ -218,6 +218,11 @@ def _groups(grouped: dict[str, Calibration], many: bool) -> Plate:
         panels=panels,
         table=table("calibration-by-group", "Calibration by group", columns, rows),
     )
+
+
+def _no_group_off(calibration: Calibration) -> str:
+    tested = any(group.lower is not None for group in calibration.groups)
+    return "No group was found to be off" if tested else "The groups were not tested"
 
 
 def _ranking(scored: dict[str, Prediction], many: bool) -> list[Plate]:

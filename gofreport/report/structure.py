@@ -7,7 +7,7 @@ from gofreport.report.blocks import Block, Drawing, Heading, Key, Panel, Plate, 
 from gofreport.report.departures import GRADES, Reading
 from gofreport.report.envelopes import MOST_CATEGORIES, Shown
 from gofreport.report.evidence import evidence
-from gofreport.report.findings import readings_of
+from gofreport.report.findings import degenerate, readings_of
 from gofreport.report.summary import Card
 from gofreport.report.tables import Entry, table
 from gofreport.report.wording import capital, listed, number, p_value, percent, sentences
@@ -68,10 +68,17 @@ def structure(results: Results) -> Section:
         * many,
         KEY,
     ]
+    if runaway := [model.name for model in results.models if degenerate(model)]:
+        blocks.insert(
+            0,
+            f"Degenerate or not converged: {listed(runaway)}. The replicates of such a model may "
+            "be a chain that was stopped early. Its figures and spectral fit show only where the "
+            "chain had got to, and test nothing.",
+        )
     drawn = _drawn(results)
     if len(drawn) < sum(bool(model.statistics) for model in results.models):
         blocks.insert(
-            1,
+            -1,
             f"Curves are drawn for {listed(drawn)}, favouring the models that a criterion prefers "
             "or that were not rejected. Captions, tables and the comparison cover all.",
         )
@@ -136,7 +143,9 @@ def _shows(reading: Reading, alpha: float) -> str:
         state = "just outside, perhaps by chance" if reading.marginal else standing(reading)
         state = state if reading.tested else "outside the envelope, but not tested"
         return sentences(capital(state) + test, evidence(reading))
-    inside = f"Within the envelope{test}" if reading.tested else "Not part of the test"
+    # A curve that ties with the envelope's edge can still be among the most extreme.
+    where = "Within" if (result.p_value or 1) > alpha else "At the edge of"
+    inside = f"{where} the envelope{test}" if reading.tested else "Not part of the test"
     return sentences(inside, evidence(reading) if result.shape == "number" else None)
 
 

@@ -1,13 +1,15 @@
 """Page one, and the short verdict: what a reviewer must know, in plain words."""
 
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gofreport.report.advice import advice
 from gofreport.report.calibration import prediction_verdict
 from gofreport.report.departures import GRADES
-from gofreport.report.findings import Finding, findings_of, readings_of
+from gofreport.report.findings import Finding, degenerate, findings_of, readings_of
 from gofreport.report.wording import (
+    capital,
     counted,
     listed,
     number,
@@ -17,10 +19,10 @@ from gofreport.report.wording import (
     sentence,
     sentences,
 )
-from gofreport.results import ModelResult, NetworkSummary, Results
+from gofreport.results import Comparison, ModelResult, NetworkSummary, Results
 
 # After these, a misfit says nothing about which terms the model lacks.
-_UNRELIABLE = ("degenerate", "not converged", "drift")
+_UNRELIABLE = ("not converged", "drift")
 # The lines that page one has for one model, which also gets pictures, for two, and for more.
 _LINES = {1: 26, 2: 39, 3: 50}
 
@@ -38,15 +40,18 @@ class Card:
 
     model: ModelResult
     verdict: str
-    test: str
-    meaning: str  # of the verdict, where the findings do not speak for it
-    points: list[Point]
-    rest: str  # the findings that there was no room for
-    prediction: str
+    test: str = ""
+    meaning: str = ""  # of the verdict, where the findings do not speak for it
+    points: Sequence[Point] = ()
+    rest: str = ""  # the findings that there was no room for
+    prediction: str = ""
+
+
+def kind_of(network: NetworkSummary) -> str:
+    return "bipartite" if network.bipartite else "directed" if network.directed else "undirected"
 
 
 def network_line(network: NetworkSummary) -> str:
-    kind = "Bipartite" if network.bipartite else "Directed" if network.directed else "Undirected"
     sides = f" ({' + '.join(map(number, network.parts))})" if network.parts else ""
     facts = [counted(network.nodes, "node") + sides, counted(network.edges, "edge")]
     if network.density is not None:
@@ -54,7 +59,7 @@ def network_line(network: NetworkSummary) -> str:
     if network.missing_dyads:
         facts.append(counted(network.missing_dyads, "missing pair"))
     source = f" from {network.source}" if network.source else ""
-    return f"{kind} network{source}: {', '.join(facts)}."
+    return f"{capital(kind_of(network))} network{source}: {', '.join(facts)}."
 
 
 def verdict_label(model: ModelResult) -> str:
@@ -66,6 +71,8 @@ def verdict_label(model: ModelResult) -> str:
 
 def _card(model: ModelResult, results: Results, room: int, full: bool) -> Card:
     """With at most `room` findings spelt out."""
+    if degenerate(model):
+        return Card(model, verdict_label(model))
     alpha = results.audit.settings.alpha
     findings = findings_of(model, alpha)
     reliable = not any(diagnosis.kind in _UNRELIABLE for diagnosis in model.diagnoses)
@@ -139,10 +146,17 @@ def comparison_verdict(results: Results) -> str:
         )
     if best and len(ranked) > 1 and len(ranked) < len(results.models):
         predicts += f" (of the {len(ranked)} that can be ranked)"
+    return sentences(predicts, _dissent(comparison), _survivors(results, best))
+
+
+def _dissent(comparison: Comparison) -> str:
+    """What AIC and BIC choose, unless that is the best predictor."""
     choices = {"AIC": comparison.best_aic, "BIC": comparison.best_bic}
-    dissent = [f"{by} prefers {name}" for by, name in choices.items() if name not in (None, best)]
-    disagree = f"{'The criteria disagree: ' if best else ''}{listed(dissent)}" if dissent else None
-    return sentences(predicts, disagree, _survivors(results, best))
+    if set(choices.values()) <= {None, comparison.best}:
+        return ""
+    if comparison.best_aic == comparison.best_bic:
+        return f"AIC and BIC both prefer {comparison.best_aic}" + " instead" * bool(comparison.best)
+    return listed(f"{by} prefers {name}" for by, name in choices.items() if name)
 
 
 def short_verdict(results: Results) -> str:

@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Sequence
+from string import Template
 from typing import TypeAlias
 
 from gofreport.report.wording import number, printable
@@ -21,7 +22,9 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
     "\n": " ",
+    "⁻": r"\textsuperscript{$-$}",
     "−": "$-$",
     "±": r"$\pm$",
     "∞": r"$\infty$",
@@ -30,6 +33,37 @@ _LATEX = {
     "×": r"$\times$",
     "→": r"$\to$",
 }
+_MOST_FLOATING_ROWS = 32  # beyond which a float may run off its page
+_FLOATING = Template(r"""% Needs \usepackage{booktabs,graphicx}.
+\begin{table}
+  \centering
+  \caption{$caption}
+  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
+  \begin{tabular}{$alignment}
+    \toprule
+$head
+    \midrule
+$rows
+    \bottomrule
+  \end{tabular}}
+\end{table}
+""")
+_LONG = Template(r"""% Needs \usepackage{booktabs,longtable}.
+{\scriptsize\setlength{\tabcolsep}{3pt}
+\begin{longtable}{$alignment}
+    \caption{$caption} \\
+    \toprule
+$head
+    \midrule
+  \endfirsthead
+    \toprule
+$head
+    \midrule
+  \endhead
+$rows
+    \bottomrule
+\end{longtable}}
+""")
 
 
 def table(
@@ -97,25 +131,19 @@ def as_latex(table: Table) -> str:
     notes = [f"\\textsuperscript{{{mark}}}{latex(reason)}" for reason, mark in marks.items()]
     caption = " ".join(filter(None, [latex(f"{table.title}."), latex(table.caption), *notes]))
     alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
-    lines = [
-        r"% Needs \usepackage{booktabs}.",
-        r"\begin{table}",
-        r"  \centering",
-        f"  \\caption{{{caption}}}",
-        f"  \\begin{{tabular}}{{{alignment}}}",
-        r"    \toprule",
-        line(map(latex, table.columns)),
-        r"    \midrule",
-        *(line(map(entry, row)) for row in table.rows),
-        r"    \bottomrule",
-        r"  \end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+    rows = [line(map(entry, row)) for row in table.rows]
+    if len(rows) > _MOST_FLOATING_ROWS:
+        # It cannot be scaled, so its headings are stacked to keep it narrow.
+        stacks = (r"\\".join(map(latex, column.split())) for column in table.columns)
+        head, form = line(f"\\shortstack{{{stack}}}" for stack in stacks), _LONG
+    else:
+        head, form = line(map(latex, table.columns)), _FLOATING
+    return form.substitute(caption=caption, alignment=alignment, head=head, rows="\n".join(rows))
 
 
 def latex(text: str) -> str:
-    return printable(text).translate(str.maketrans(_LATEX))
+    escaped = printable(text).translate(str.maketrans(_LATEX))
+    return re.sub("-(?=-)", "-{}", escaped)
 
 
 def _cell(entry: Entry) -> Cell:

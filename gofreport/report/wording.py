@@ -21,7 +21,9 @@ def number(value: Number, digits: int = 3) -> str:
     elif size == round(size):
         text = f"{size:,.0f}"
     else:
-        text = f"{size:,.{max(0, digits - 1 - math.floor(math.log10(size)))}f}"
+        # The power after rounding, so that 9.96 to two figures is 10 and not 10.0.
+        power = int(f"{size:.{digits - 1}e}".partition("e")[2])
+        text = f"{size:,.{max(0, digits - 1 - power)}f}"
     return f"−{text}" if value < 0 else text
 
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from gofreport.errors import InputError
 from gofreport.report import Report, draw_networks
-from gofreport.report.tables import as_csv, as_latex, table
+from gofreport.report.tables import as_csv, as_latex, latex, table
 from gofreport.results import Cell
 
 
@@ -47,6 +47,17 @@ def test_latex_specials_stay_text():
     assert (
         r"{[}\textbackslash{}input\{x\} \$5 \& 10\% \#\_\textasciicircum{}\textasciitilde{} \\"
     ) in text
+
+
+def test_latex_keeps_hyphens_and_sets_the_signs_that_reports_use():
+    assert latex("--seed ?` J⁻") == r"-{}-seed ?\textasciigrave{} J\textsuperscript{$-$}"
+
+
+@pytest.mark.parametrize(("rows", "kind"), [(5, "table"), (90, "longtable")])
+def test_a_long_latex_table_breaks_across_pages(rows, kind):
+    text = as_latex(table("t", "T", ["a b"], [["row"]] * rows))
+    assert f"\\begin{{{kind}}}" in text
+    assert text.count("row \\\\") == rows
 
 
 def test_figures_show_names_as_typed_and_leave_matplotlib_alone(make):

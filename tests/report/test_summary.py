@@ -5,11 +5,12 @@ from msgspec.structs import replace
 
 from gofreport.report import Report
 from gofreport.report.bibliography import works
+from gofreport.report.calibration import group_name
 from gofreport.report.departures import Reading
 from gofreport.report.evidence import evidence
 from gofreport.report.findings import findings_of
 from gofreport.report.wording import number, p_value, percent
-from gofreport.results import Diagnosis
+from gofreport.results import Departure, Diagnosis, GroupCalibration
 
 
 def said(results):
@@ -76,11 +77,77 @@ def test_advice_never_offers_what_the_model_has(make):
     assert "(dcsbm" not in said(make.results(blocks))
 
 
-def test_a_diagnosis_comes_first_and_a_degenerate_fit_gets_no_advice_on_terms(make):
-    diagnosis = Diagnosis(kind="degenerate", message="The replicates pile up near full.")
+def test_a_diagnosis_comes_first_and_a_drifting_chain_gets_no_advice_on_terms(make):
+    diagnosis = Diagnosis(kind="drift", message="The chain is drifting.")
     text = said(make.results(make.model(diagnoses=[diagnosis])))
-    assert text.index("pile up") < text.index("Triangles")
+    assert text.index("drifting") < text.index("Triangles")
     assert "gwesp" not in text
+
+
+def test_a_degenerate_model_gets_its_diagnosis_alone(make):
+    diagnosis = Diagnosis(kind="degenerate", message="The replicates pile up.")
+    model = make.model(verdict="inconclusive", diagnoses=[diagnosis], prediction=make.prediction())
+    assert said(make.results(model)).endswith("er: inconclusive - The replicates pile up.")
+    report = Report(make.results(model))
+    assert "p = " not in report.methods()
+    assert "reference" not in report.methods()
+    assert b"adjusted p" not in report.render(".html")
+
+
+def test_an_impossible_outcome_comes_first_and_in_plain_words(make):
+    impossible = make.single("Impossible pairs", "custom", 2, -0.002, 0.002, counts=False)
+    model = make.model(statistics={"triangles": make.triangles(), "impossible_pairs": impossible})
+    assert (
+        "replicates) - The model rules out the observed network. 2 pairs have an edge at "
+        "probability 0, or none at probability 1. Supply probabilities that have not been rounded"
+    ) in said(make.results(model))
+
+
+def test_a_model_with_isolates_is_not_told_to_spread_its_degrees(make):
+    degree = make.curve([0, 9], [4.07, 5], [14.2, 12], topic="degrees", shape="distribution")
+    text = said(make.results(make.model(statistics={"degree": degree})))
+    assert "the model gives 5 to 14. The model leaves some nodes without ties" in text
+
+
+@pytest.mark.parametrize(
+    ("label", "words"),
+    [
+        ("0 – 1", "join a node with value “0” to one with “1”"),
+        ("0 – 0", "join two nodes with value “0”"),
+        ("0 → 1", "run from a node with value “0” to one with “1”"),
+        ("1 – 5 – 6 – 9", "have ends with value “1 – 5 – 6 – 9”"),
+    ],
+)
+def test_mixing_in_words(make, label, words):
+    curve = make.curve([3], [8], [12], x=[label], topic="mixing", shape="categories")
+    assert evidence(Reading("mixing:value", curve, 0.05)).startswith(f"3 edges {words};")
+
+
+@pytest.mark.parametrize(
+    ("grouping", "group", "name"),
+    [
+        ("attribute Grade", "between any two", "different Grade"),
+        ("attribute Grade", "within 7", "within Grade 7"),
+        ("attribute Sex", "F with M", "Sex: F with M"),
+        ("block pair", "within any one", "same block"),
+        ("block pair", "within block 2", "within block 2"),
+    ],
+)
+def test_groups_in_words(grouping, group, name):
+    numbers = dict.fromkeys(["pairs", "forecast", "frequency", "lower", "upper"], 1)
+    assert group_name(GroupCalibration(grouping=grouping, group=group, **numbers)) == name
+
+
+def test_criteria_that_agree_are_said_to(make):
+    models = make.model("a"), make.model("b")
+
+    def words(aic, bic):
+        compared = make.compared(models, best_aic=aic, best_bic=bic)
+        return said(make.results(*models, comparison=compared))
+
+    assert "AIC and BIC both prefer b instead." in words("b", "b")
+    assert "AIC prefers b and BIC prefers a." in words("b", "a")
+    assert "AIC" not in words("a", "a")
 
 
 def test_not_rejected_is_not_correct(make):
@@ -106,8 +173,10 @@ def test_calibration_in_words(make):
 
     assert "pairs given about 30% are linked 12% of the time" in words()
     assert "beyond what estimation explains" in words()
-    assert "Estimation alone could explain that" in words(model_p_value=0.4)
-    assert "explains that was not tested" in words(model_p_value=None)
+    assert "within what estimation explains (p = 0.4), though" in words(model_p_value=0.4)
+    assert "need not fault the kind of model" in words(model_p_value=None)
+    assert "miscalibrated" not in words(model_p_value=0.4) + words(model_p_value=None)
+    assert "(only 2 pairs)" in words(departure=Departure(forecast=0.01, frequency=1, pairs=2))
     assert "No overall miscalibration" in words(p_value=0.5, model_p_value=0.4)
 
 
@@ -127,6 +196,7 @@ def test_a_fractional_bound_near_zero_is_not_rounded_up(make):
 def test_rounding_does_not_mislead():
     assert p_value(0.0504, 0.05) == "0.0504"
     assert p_value(0.04996, 0.05) == "0.05"
+    assert percent(0.0996) == percent(0.1004) == "10%"
     assert percent(0.9996) == "99.96%"
     assert [number(v) for v in (101043.0, -0.22134, None, float("inf"))] == [
         "101,043",
@@ -149,6 +219,17 @@ def test_the_methods_state_only_what_was_done(make):
     seen = replace(scored, prediction=make.prediction(held_out=False, source="in-sample"))
     assert "in sample" in Report(make.results(seen)).methods()
     assert "envelope" not in Report(make.results(make.failed("x"))).methods()
+
+
+def test_the_methods_say_each_thing_once(make):
+    models = [
+        make.model(name, reference_reason=f"Replicates keep {kept}.", citations=["erdos1959"])
+        for name, kept in (("a", "the edges"), ("b", "the blocks"), ("c", "the blocks"))
+    ]
+    text = Report(make.results(*models)).methods()
+    for phrase in ("999 replicates", "conditional reference", "the blocks", "1959", "rejected"):
+        assert text.count(phrase) == 1
+    assert "For a, replicates keep the edges. For b and c, replicates keep the blocks." in text
 
 
 def test_every_work_is_keyed_by_its_first_author_and_year():
