@@ -1,9 +1,7 @@
 """python -m benchmarks [PART]...: measures, and rewrites the tables of docs/speed.md."""
 
-import sys
-
 from benchmarks import peers, scaling
-from validation.study import publish
+from validation.study import run_named
 
 PARTS = {
     "peers": peers.replicate_times,
@@ -14,8 +12,4 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    chosen = sys.argv[1:] or list(PARTS)
-    if not set(chosen) <= set(PARTS):
-        sys.exit(f"Choose from: {', '.join(PARTS)}.")
-    for name in chosen:
-        publish("speed.md", name, PARTS[name]())
+    run_named("speed.md", PARTS)

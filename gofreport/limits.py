@@ -5,6 +5,7 @@ from gofreport.errors import InputError
 MAX_NODES = 2_000_000
 MAX_DENSE_NODES = 5_000  # for anything that needs n² memory
 MAX_REPLICATES = 100_000
+MAX_MODELS = 100
 MAX_FOLDS = 100
 MAX_REPEATS = 100
 MAX_FILE_BYTES = 500_000_000  # after unpacking

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from scipy import sparse
 
+from gofreport import csr
 from gofreport.arrays import Bools, Floats, Ints, Pairs, cached
-from gofreport.compiled import kernel
 from gofreport.errors import InputError
 from gofreport.pairs import (
     FactoredMask,
@@ -113,7 +113,7 @@ class Network:
         loops = ends[0] == ends[1]
         first, second = ends if directed else (np.minimum(*ends), np.maximum(*ends))
         edges = key_pairs(distinct(pair_keys(first, second)[~loops]))
-        indptr, indices = _adjacency(len(names), *edges, not directed)
+        indptr, indices = csr.from_edges(len(names), *edges, not directed)
         network = cls(node_set, indptr, indices)
         for tail, head in np.transpose(edges)[~network.is_pair(*edges)][:1]:
             raise InputError(
@@ -137,7 +137,7 @@ class Network:
         if self.missing:
             seen = ~self.missing.contains(tails, heads)
             tails, heads = tails[seen], heads[seen]
-        indptr, indices = _adjacency(
+        indptr, indices = csr.from_edges(
             self.size, np.asarray(tails, np.int32), np.asarray(heads, np.int32), not self.directed
         )
         return Network(self.node_set, indptr, indices, self.missing, self.reading)
@@ -231,14 +231,14 @@ class Network:
         """The CSR arrays of in-neighbours."""
         if not self.directed:
             return self.indptr, self.indices
-        return _transpose(self.indptr, self.indices)
+        return csr.transpose(self.indptr, self.indices)
 
     @cached
     def undirected(self) -> tuple[Ints, Ints]:
         """The CSR arrays with direction ignored."""
         if not self.directed:
             return self.indptr, self.indices
-        return _merge_rows(self.indptr, self.indices, *self.incoming)
+        return csr.merge_rows(self.indptr, self.indices, *self.incoming)
 
     def adjacency(self) -> sparse.csr_array:
         values = np.ones(len(self.indices))
@@ -337,59 +337,3 @@ class Network:
             )
         graph.add_edges_from((keys[i], keys[j]) for i, j in zip(*self.edges, strict=True))
         return graph
-
-
-@kernel
-def _adjacency(size: int, tails: Ints, heads: Ints, symmetric: bool) -> tuple[Ints, Ints]:
-    """Two counting sorts: by head, and then by tail, which leaves each row in order."""
-    indptr = np.zeros(size + 1, np.int64)
-    for edge in range(len(tails)):
-        indptr[heads[edge] + 1] += 1
-        if symmetric:
-            indptr[tails[edge] + 1] += 1
-    for node in range(size):
-        indptr[node + 1] += indptr[node]
-    indices, free = np.empty(indptr[size], np.int32), indptr.copy()
-    for edge in range(len(tails)):
-        tail, head = tails[edge], heads[edge]
-        indices[free[head]] = tail
-        free[head] += 1
-        if symmetric:
-            indices[free[tail]] = head
-            free[tail] += 1
-    return _transpose(indptr, indices)
-
-
-@kernel
-def _transpose(indptr: Ints, indices: Ints) -> tuple[Ints, Ints]:
-    size = len(indptr) - 1
-    starts = np.zeros(size + 1, np.int64)
-    for column in indices:
-        starts[column + 1] += 1
-    for node in range(size):
-        starts[node + 1] += starts[node]
-    rows, free = np.empty(len(indices), np.int32), starts.copy()
-    for row in range(size):
-        for entry in range(indptr[row], indptr[row + 1]):
-            column = indices[entry]
-            rows[free[column]] = row
-            free[column] += 1
-    return starts, rows
-
-
-@kernel
-def _merge_rows(indptr: Ints, indices: Ints, other_indptr: Ints, other: Ints) -> tuple[Ints, Ints]:
-    size = len(indptr) - 1
-    starts, merged = np.zeros(size + 1, np.int64), np.empty(2 * len(indices), np.int32)
-    count = 0
-    for row in range(size):
-        left, right = indptr[row], other_indptr[row]
-        while left < indptr[row + 1] or right < other_indptr[row + 1]:
-            first = indices[left] if left < indptr[row + 1] else size
-            second = other[right] if right < other_indptr[row + 1] else size
-            merged[count] = min(first, second)
-            count += 1
-            left += first <= second
-            right += second <= first
-        starts[row + 1] = count
-    return starts, merged[:count]

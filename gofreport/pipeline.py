@@ -14,7 +14,7 @@ from gofreport.comparison import Contest, Entrant, compare_models, criteria
 from gofreport.errors import FitError, InputError
 from gofreport.models.protocol import Fit
 from gofreport.network import Network
-from gofreport.prediction import Plan, count_edges, named_tables, plan_folds, predict
+from gofreport.prediction import Plan, frequencies_in, named_tables, plan_folds, predict
 from gofreport.readers import as_network
 from gofreport.report import Report, draw_networks
 from gofreport.results import FORMAT, Diagnosis, ModelResult, Results, Settings
@@ -72,6 +72,10 @@ def check(
     cores = None if jobs in (None, -1) else whole_number("jobs", jobs, 1, MAX_JOBS)
     shown = sys.stderr.isatty() or "ipykernel" in sys.modules if progress is None else progress
     with Workers(cores, scheduler, shown) as workers:
+        if network is None and reading:
+            raise InputError(
+                f"`{next(iter(reading))}` is for reading a network, and none is named."
+            )
         observed = None if network is None else as_network(network, **reading)
         models = specs.candidates(model, settings)
         observed = _checkable(observed, models)
@@ -266,17 +270,13 @@ class _Steps:
             result.not_checked["Link prediction"] = "Cross-validation was turned off."
             return Entrant(result, fit)
 
-        def frequencies(*pairs: Any) -> Any:
-            assert replicates
-            return count_edges((replicates[i] for i in range(replicates.count)), *pairs)
-
         predicted = predict(
             self.network,
             fit,
             self.plan,
             self.streams.child("prediction"),
             self.workers,
-            replicate_frequencies=frequencies if replicates and replicates.dependent else None,
+            replicate_frequencies=frequencies_in(replicates, self.workers) if replicates else None,
             calibration_test=self.settings.calibration_test,
         )
         if predicted.reason:

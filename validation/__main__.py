@@ -1,10 +1,9 @@
 """python -m validation [STUDY]...: runs the studies and rewrites their tables in the docs."""
 
-import sys
 from functools import partial
 
 from validation import calibration, comparison, ergm, folds, verdicts
-from validation.study import publish
+from validation.study import run_named
 
 NETWORKS = 400
 STUDIES = {
@@ -19,8 +18,4 @@ STUDIES = {
 }
 
 if __name__ == "__main__":
-    chosen = sys.argv[1:] or list(STUDIES)
-    if not set(chosen) <= set(STUDIES):
-        sys.exit(f"Choose from: {', '.join(STUDIES)}.")
-    for name in chosen:
-        publish("validity.md", name, STUDIES[name](NETWORKS))
+    run_named("validity.md", {name: partial(run, NETWORKS) for name, run in STUDIES.items()})

@@ -1,6 +1,7 @@
 """What the studies share."""
 
-from collections.abc import Callable, Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,7 +20,16 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
-def publish(page: str, section: str, text: str) -> None:
+def run_named(page: str, tables: Mapping[str, Callable[[], str]]) -> None:
+    """Make the tables named on the command line, or all, and publish them in a page of the docs."""
+    chosen = sys.argv[1:] or list(tables)
+    if not set(chosen) <= set(tables):
+        sys.exit(f"Choose from: {', '.join(tables)}.")
+    for name in chosen:
+        _publish(page, name, tables[name]())
+
+
+def _publish(page: str, section: str, text: str) -> None:
     """Print a table, and put it between its markers in a page of the docs."""
     print(text, end="\n\n", flush=True)
     path = Path(__file__).parents[1] / "docs" / page

@@ -1,6 +1,7 @@
 """Probabilities estimated from replicates, for a model that gives none."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -11,19 +12,49 @@ from gofreport.errors import FitError
 from gofreport.models.protocol import Fit
 from gofreport.network import Network
 from gofreport.pairs import among, pair_keys
+from gofreport.simulation.replicates import Replicates
+from gofreport.simulation.workers import Workers
 
 # From distinct pairs, to the number of replicates that have each, and the number of replicates.
 Frequencies: TypeAlias = Callable[[Ints, Ints], tuple[Ints | Floats, int]]
 
 REPLICATES = 199
+EDGES_HELD = 20_000_000
 
 
 def count_edges(networks: Iterable[Network], tails: Ints, heads: Ints) -> tuple[Ints, int]:
     """`Frequencies` of these networks, for pairs with tail < head unless directed."""
+    return _count((pair_keys(*network.edges) for network in networks), tails, heads)
+
+
+def frequencies_in(replicates: Replicates, workers: Workers) -> Frequencies:
+    """From all replicates that were made elsewhere, or from the first that a sampler draws."""
+
+    def edge_keys() -> Iterator[Ints]:
+        if replicates.dependent:
+            yield from (pair_keys(*replicates[i].edges) for i in range(replicates.count))
+            return
+        # A part at a time, since the edges of a large network's replicates would fill the memory.
+        step = max(workers.jobs, EDGES_HELD // max(replicates[0].edge_count, 1))
+        for start in range(0, REPLICATES, step):
+            yield from workers.map(
+                partial(_keys_of, replicates, start),
+                min(step, REPLICATES - start),
+                "Counting edges",
+                replicates.compiled,
+            )
+
+    return lambda tails, heads: _count(edge_keys(), tails, heads)
+
+
+def _keys_of(replicates: Replicates, start: int, index: int) -> Ints:
+    return pair_keys(*replicates[start + index].edges)
+
+
+def _count(edge_keys: Iterable[Ints], tails: Ints, heads: Ints) -> tuple[Ints, int]:
     keys, place = np.unique(pair_keys(tails, heads), return_inverse=True)
     counts, total = np.zeros(len(keys), np.int64), 0
-    for network in networks:
-        edges = pair_keys(*network.edges)
+    for edges in edge_keys:
         counts[np.searchsorted(keys, edges[among(edges, keys)])] += 1
         total += 1
     return counts[place], total

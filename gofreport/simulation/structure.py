@@ -53,6 +53,8 @@ def check_structure(
         compiled = fit.compiled or choice.conditional is not fit.conditional
         replicates = Replicates.sampled(sample, settings.replicates, streams, compiled)
     refit = fit.refit if choice.reference == "refit" else None
+    if refit and not fit.compiled:
+        replicates = replace(replicates, compiled=False)
     exact_parameters = not (choice.conditional or refit or IMPOSSIBLE_PAIRS in statistics)
     if exact_parameters and IMPOSSIBLE_PAIRS.compute(network, odds)[0] > 0:
         statistics = [*statistics, IMPOSSIBLE_PAIRS]

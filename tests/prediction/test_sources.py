@@ -8,7 +8,8 @@ import pytest
 
 from gofreport.errors import InputError
 from gofreport.models.protocol import Draws, Fit
-from gofreport.prediction import count_edges, estimation, named_tables, reliability
+from gofreport.prediction import estimation, named_tables, reliability
+from gofreport.prediction.frequencies import count_edges
 from gofreport.results import to_dict
 from gofreport.simulation import workers
 from tests.prediction.making import (

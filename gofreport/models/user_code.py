@@ -1,0 +1,75 @@
+"""Runs the user's own fitting code, and checks what comes back."""
+
+import logging
+import runpy
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from gofreport.errors import FitError, InputError
+from gofreport.models.protocol import Fit, Fitter
+from gofreport.models.supplied import checked_sampler
+from gofreport.network import Network
+from gofreport.pairs import GroupRule, PairSet
+
+
+def defined_in(path: Path, name: str) -> Any:
+    if not path.is_file():
+        raise InputError(f"There is no file {str(path)!r}. Check the path.")
+    # As when Python runs a script, so that it can import its neighbours.
+    sys.path.append(str(path.resolve().parent))
+    try:
+        defined = runpy.run_path(str(path))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"Running {path.name} raised {type(error).__name__}: {error}") from error
+    if defined.get(name) is None:
+        raise InputError(f"{path.name} defines no model {name!r}. Check the name after the colon.")
+    return defined[name]
+
+
+def guarded(fit: Callable[..., Any]) -> Fitter:
+    def run(network: Network, rng: Generator) -> Fit:
+        # Whatever its draws are, the fitting code is not known to be safe in threads.
+        return replace(checked_fit(call_fitting(fit, network, rng), network), compiled=False)
+
+    return run
+
+
+def call_fitting(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Runs the user's fitting code. Its errors may name data, so a report gets only their type."""
+    try:
+        return function(*arguments)
+    except InputError:
+        raise
+    except Exception as error:
+        logging.getLogger("gofreport").error("Fitting raised %s: %s", type(error).__name__, error)
+        raise FitError(f"The model's own fitting code raised {type(error).__name__}.") from error
+
+
+def checked_fit(fit: Any, network: Network) -> Fit:
+    if not isinstance(fit, Fit):
+        raise InputError(
+            f"`fit(network, rng)` must return a gofreport.Fit, not a {type(fit).__name__}."
+        )
+    return replace(fit, sample=checked_sampler(fit.sample, network)) if fit.sample else fit
+
+
+def ignores_its_network(refit: Fitter, network: Network, rng: Generator) -> bool:
+    """As a function does that reads the whole graph from outside, and so sees every answer."""
+    groups, seed = rng.permutation(network.size) % 5, rng.integers(2**63)
+    fifth = GroupRule(groups, groups, np.add.outer(range(5), range(5)) % 5 == 0)
+    part = network.hide(PairSet(rule=fifth))
+    if part.edge_count in (0, network.edge_count):
+        return False
+    whole, partial = (
+        refit(each, np.random.default_rng(seed)).probabilities for each in (network, part)
+    )
+    if not (whole and partial):
+        return False
+    chances = whole(*network.edges)
+    return bool(np.ptp(chances) > 0) and np.array_equal(chances, partial(*network.edges))
