@@ -14,6 +14,7 @@ from gofreport.odds import EdgeOdds
 from gofreport.simulation import signs
 from gofreport.simulation.references import BY_DEGREES, Choice
 from gofreport.simulation.replicates import Measured
+from gofreport.statistics.impossible import IMPOSSIBLE_PAIRS
 
 REPLICATES_A_COVARIATE = 8
 MOST_LEVERAGE = 0.5
@@ -51,8 +52,9 @@ def adjust(
             "the fitting, so only a gross misfit rejects."
         )
     basis = _basis(covariates)
+    raw = {"edges", IMPOSSIBLE_PAIRS.name, *known}
     curves = {
-        name: measured.curves[name] if name in ("edges", *known) else _residuals(curve, basis)
+        name: measured.curves[name] if name in raw else _residuals(curve, basis)
         for name, curve in measured.centred().items()
     }
     return replace(choice, reason=reason, fitted=fitted), curves

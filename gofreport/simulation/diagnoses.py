@@ -19,7 +19,7 @@ def fewest_replicates(alpha: float) -> int:
 def diagnose_replicates(
     network: Network, fit: Fit, replicates: Replicates, measured: Measured, alpha: float
 ) -> tuple[int, list[Diagnosis]]:
-    """The number of effective replicates, and what is wrong with them."""
+    """The number of effective replicates, 0 for a degenerate model, and what is wrong with them."""
     found, count = [], replicates.count
     effective, curves = count, [curve[1:] for curve in measured.curves.values()]
     if fit.odds is None:
@@ -29,7 +29,7 @@ def diagnose_replicates(
                 "reading anything else, for instance with geometrically weighted terms."
             )
             # Its chain may have been stopped, so nothing else about the replicates means much.
-            return count, [Diagnosis(kind="degenerate", message=message)]
+            return 0, [Diagnosis(kind="degenerate", message=message)]
         # As from a sampler that sets its own seed.
         if (measured.degrees[1:] == measured.degrees[1]).all() and not chains.traces(curves).size:
             is_observed = all(

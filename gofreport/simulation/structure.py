@@ -77,7 +77,7 @@ def check_structure(
     curves = measured.centred()
     if choice.reference == "adjusted":
         choice, adjusted = adjust(measured, choice, terms, fit.terms)
-        curves = curves if any(each.kind == "degenerate" for each in diagnoses) else adjusted
+        curves = adjusted if effective else curves
     # A refit may return a model that has no probabilities.
     statistics = [
         each for each in statistics if not (each.needs_odds and np.isnan(curves[each.name]).all())
@@ -102,7 +102,7 @@ def check_structure(
     verdict, cautions = qualify(network, fit, choice, verdict, panels)
     return Structure(
         verdict,
-        p_value if tested else None,
+        p_value if tested and effective else None,
         choice,
         replicates.count,
         effective,

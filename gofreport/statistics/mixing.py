@@ -56,7 +56,7 @@ def _define(network: Network, attribute: str, sizes: Counter[str]) -> Statistic:
     return Statistic(
         name=f"mixing:{attribute}",
         title=f"Mixing by {attribute}",
-        meaning=f"The number of edges between each pair of values of {attribute}.",
+        meaning=f"The number of edges, by the “{attribute}” of their two ends.",
         topic="mixing",
         shape="categories",
         x_label=attribute,

@@ -88,6 +88,7 @@ def test_replicates_that_miss_their_own_terms_are_not_converged():
     networks = chain(99, 1, np.random.default_rng(0), lambda _: 0.2)
     stored = Draws(networks, np.array([[each.edge_count] for each in networks], float))
     result = quick(NETWORK, Fit("ERGM", stored=stored, terms={"edges": NETWORK.edge_count}))
+    assert (result.p_value, result.effective_replicates) == (None, 0)
     assert (result.verdict, kinds(result)[0]) == ("inconclusive", "degenerate")
 
 

@@ -195,7 +195,8 @@ def test_one_impossible_pair_refutes_a_matrix(chance, linked):
     i, j = next(iter(graph.edges if linked else nx.non_edges(graph)))
     chances[i, j] = chances[j, i] = chance
     result = quick(graph, chances)
-    assert (result.verdict, result.statistics["impossible_pairs"].observed) == ("rejected", [1])
+    count = result.statistics["impossible_pairs"]
+    assert (result.verdict, count.observed, count.lower, count.upper) == ("rejected", [1], [0], [0])
 
 
 def test_a_sampler_fitted_to_the_degrees_is_never_cleared_without_a_caution():
