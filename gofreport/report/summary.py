@@ -105,7 +105,7 @@ def cards(results: Results) -> list[Card]:
         if sum(map(_lines, made)) <= _LINES[min(count, 3)]:
             return made
     # The comparison and the section on prediction still give what is dropped.
-    return [replace(brief, prediction="") for brief in made] if count > 6 else made
+    return [replace(brief, prediction="") for brief in made] if count > 3 else made
 
 
 def _lines(brief: Card) -> float:

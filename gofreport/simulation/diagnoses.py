@@ -103,11 +103,7 @@ def qualify(
         found.append(Diagnosis(kind="weak evidence", message=message))
     mutual = panels.get("mutual_dyads")
     if fit.odds and mutual and (mutual.observed[0] or 0) > (mutual.upper[0] or 0):
-        message = (
-            f"The model treats the two directions of a pair as independent, so it ignores "
-            f"reciprocity: {mutual.observed[0]:,.0f} pairs are mutual, where it gives about "
-            f"{mutual.mean[0]:,.0f}."
-        )
+        message = "The model ignores reciprocity: it takes a pair's two directions as independent."
         found.append(Diagnosis(kind="reciprocity", message=message))
     return verdict, found
 

@@ -128,3 +128,18 @@ def test_labels_that_need_shaping_are_set_as_whole_words(awkward):
     assert [label.text for label in labels] == ["شبكة · far off"]
     assert "شبكة" not in svg
     assert "&lt;b&gt; &amp; co" in svg
+
+
+def test_six_models_with_a_diagnosis_each_still_fit_page_one(pango):
+    graph = nx.karate_club_graph().to_directed()
+    models = {f"model {number}": spec for number, spec in enumerate(3 * ["er", "beta"])}
+    report = gofreport.check(
+        graph,
+        models,
+        39,
+        statistics="mutual_dyads,triangles,geodesics",
+        calibration_test=False,
+        jobs=1,
+    )
+    first = PdfReader(io.BytesIO(report.render(".pdf"))).pages[0].extract_text()
+    assert first.count("ignores reciprocity") == 6
