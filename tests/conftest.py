@@ -1,4 +1,6 @@
 import os
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -29,6 +31,18 @@ def require():
         return found
 
     return check
+
+
+@pytest.fixture(scope="session")
+def python_with(require):
+    """The interpreter that has a library: the one named for it, or else this one."""
+
+    def find(library):
+        variable = f"GOFREPORT_{library.upper()}_PYTHON"
+        python = os.environ.get(variable) or (find_spec(library) and sys.executable)
+        return require(python, f"{library} (here, or where {variable} says)")
+
+    return find
 
 
 def pytest_addoption(parser):

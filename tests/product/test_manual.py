@@ -46,6 +46,25 @@ def test_the_example_writes_a_report(example, tmp_path):
     assert list(tmp_path.glob("*.html"))
 
 
+@pytest.mark.manual
+@pytest.mark.tools
+def test_the_ergm_example_writes_a_report(tmp_path, require):
+    require(shutil.which("Rscript"), "R")
+    assert "rejected" in run(["bash", ROOT / "examples" / "check_ergm_fit.sh"], tmp_path)
+    assert list(tmp_path.glob("*.html"))
+
+
+@pytest.mark.manual
+@pytest.mark.tools
+@pytest.mark.parametrize("library", ["ergmx", "graph_tool", "graspologic", "NEMtropy"])
+def test_the_recipe_for_another_library_writes_a_report(library, tmp_path, python_with):
+    page = (ROOT / "docs" / "other-tools.md").read_text()
+    blocks = re.findall(r"^```py\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    (recipe,) = [block for block in blocks if library in block]
+    run([python_with(library), "-c", recipe], tmp_path)
+    assert list(tmp_path.glob("*.html"))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
