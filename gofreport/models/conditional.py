@@ -7,9 +7,9 @@ from numpy.random import Generator
 
 from gofreport.arrays import Floats, Ints, Pairs, cached
 from gofreport.compiled import RandomState, below, inlined, kernel, random_state
-from gofreport.models.pair_table import add, add_all, empty_table, holds, key_of
+from gofreport.models.pair_table import add, add_all, empty_table, holds, key_of, prefetch_key
 from gofreport.models.protocol import Conditional
-from gofreport.models.rewiring import Chain, rewire
+from gofreport.models.rewiring import BATCH, Chain, rewire
 from gofreport.network import Network
 
 MOVES_AN_EDGE = 10
@@ -102,8 +102,15 @@ def _scatter(
     starts: Ints,
 ) -> Pairs:
     tails, heads = np.empty(len(tail_blocks), np.int32), np.empty(len(tail_blocks), np.int32)
-    edge = 0
+    edge, fetched, preview = 0, 0, state.copy()
     while edge < len(tails):
+        if not width and edge >= fetched:
+            # A copy of the stream foresees the next pairs, so that the waits for memory overlap.
+            preview[0], fetched = state[0], min(edge + BATCH, len(tails))
+            for later in range(edge, fetched):
+                tail = _pick(preview, nodes, starts, tail_blocks[later])
+                head = _pick(preview, nodes, starts, head_blocks[later])
+                prefetch_key(table, key_of(tail, head, width, directed))
         tail = _pick(state, nodes, starts, tail_blocks[edge])
         head = _pick(state, nodes, starts, head_blocks[edge])
         key = key_of(tail, head, width, directed)

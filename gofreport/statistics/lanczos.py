@@ -8,6 +8,7 @@ import numpy as np
 
 from gofreport.arrays import Floats, Ints
 from gofreport.compiled import kernel
+from gofreport.statistics.definition import LARGE
 from gofreport.statistics.eigenvalues import bisect
 
 STEPS = 40
@@ -30,7 +31,8 @@ class Factors(NamedTuple):
 @lru_cache(maxsize=4)
 def start_vector(seed: int, size: int) -> Floats:
     vector = np.random.default_rng(seed).standard_normal(size)
-    return vector / np.linalg.norm(vector)
+    # Each step reads two vectors at random, which in single precision stay in the cache.
+    return (vector / np.linalg.norm(vector)).astype(np.float32 if size > LARGE else float)
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -53,7 +55,7 @@ def ritz_values(
     so no basis is kept.
     """
     size, count = len(start), len(table)
-    vector, product = start.copy(), np.zeros(size)
+    vector, product = start.copy(), np.zeros(size, start.dtype)
     alphas, squares = np.zeros(STEPS), np.zeros(STEPS + 1)
     by_right, by_left = np.empty(count), np.empty(count)
     forward, backward = np.empty(count), np.empty(count)
