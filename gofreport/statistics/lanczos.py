@@ -31,7 +31,7 @@ class Factors(NamedTuple):
 @lru_cache(maxsize=4)
 def start_vector(seed: int, size: int) -> Floats:
     vector = np.random.default_rng(seed).standard_normal(size)
-    # Each step reads two vectors at random, which in single precision stay in the cache.
+    # Each step reads it at random, and in single precision it stays in the cache.
     return (vector / np.linalg.norm(vector)).astype(np.float32 if size > LARGE else float)
 
 
@@ -55,7 +55,7 @@ def ritz_values(
     so no basis is kept.
     """
     size, count = len(start), len(table)
-    vector, product = start.copy(), np.zeros(size, start.dtype)
+    vector, product = start.copy(), np.zeros(size)
     alphas, squares = np.zeros(STEPS), np.zeros(STEPS + 1)
     by_right, by_left = np.empty(count), np.empty(count)
     forward, backward = np.empty(count), np.empty(count)
