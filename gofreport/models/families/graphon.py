@@ -25,8 +25,13 @@ class Graphon(Family, frozen=True):
         part = np.s_[: network.rows, network.rows :]
         links, mask = network.adjacency().toarray()[part], network.observed_mask()[part]
         density = smoothed_density(network)
-        by_rows = _smooth(links, mask, density)
-        by_columns = by_rows if network.kind == "undirected" else _smooth(links.T, mask.T, density)
+        if network.directed:
+            # A node has one position, which shows in what it sends and in what it receives.
+            both = _smooth(np.hstack([links, links.T]), np.hstack([mask, mask.T]), density)
+            by_rows, by_columns = np.hsplit(both, 2)
+        else:
+            by_rows = _smooth(links, mask, density)
+            by_columns = _smooth(links.T, mask.T, density) if network.bipartite else by_rows
         chances = np.zeros((network.size, network.size))
         chances[part] = (by_rows + by_columns.T) / 2
         return Fit.independent(
