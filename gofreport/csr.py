@@ -1,8 +1,8 @@
-"""Kernels that build CSR arrays with each row in order."""
+"""Kernels for CSR arrays with each row in order."""
 
 import numpy as np
 
-from gofreport.arrays import Ints
+from gofreport.arrays import Bools, Ints, Pairs
 from gofreport.compiled import kernel
 
 
@@ -60,3 +60,33 @@ def merge_rows(indptr: Ints, indices: Ints, other_indptr: Ints, other: Ints) -> 
             right += second <= first
         starts[row + 1] = count
     return starts, merged[:count]
+
+
+@kernel
+def upper_entries(indptr: Ints, indices: Ints) -> Pairs:
+    """The entries of a symmetric matrix that lie above its empty diagonal."""
+    count = len(indices) // 2
+    rows, columns, found = np.empty(count + 1, np.int32), np.empty(count + 1, np.int32), 0
+    for row in range(len(indptr) - 1):
+        for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            rows[np.uint64(found)], columns[np.uint64(found)] = row, indices[entry]
+            found += indices[entry] > row
+    return rows[:count], columns[:count]
+
+
+@kernel
+def holds(indptr: Ints, indices: Ints, rows: Ints, columns: Ints) -> Bools:
+    found = np.zeros(len(rows), np.bool_)
+    for pair in range(len(rows)):
+        if not 0 <= rows[pair] < len(indptr) - 1:
+            continue
+        low, end = indptr[rows[pair]], indptr[rows[pair] + 1]
+        high = end
+        while low < high:
+            middle = (low + high) >> 1
+            if indices[middle] < columns[pair]:
+                low = middle + 1
+            else:
+                high = middle
+        found[pair] = low < end and indices[low] == columns[pair]
+    return found

@@ -16,7 +16,6 @@ from gofreport.errors import InputError
 from gofreport.pairs import (
     FactoredMask,
     PairSet,
-    among,
     cross_table,
     distinct,
     key_pairs,
@@ -223,8 +222,7 @@ class Network:
     @cached
     def edges(self) -> Pairs:
         """Each edge once, sorted, and with tail < head unless directed."""
-        tails, heads = self.arcs
-        return (tails, heads) if self.directed else (tails[tails < heads], heads[tails < heads])
+        return self.arcs if self.directed else csr.upper_entries(self.indptr, self.indices)
 
     @cached
     def incoming(self) -> tuple[Ints, Ints]:
@@ -245,7 +243,8 @@ class Network:
         return sparse.csr_array((values, self.indices, self.indptr), shape=(self.size, self.size))
 
     def has_edges(self, tails: Ints, heads: Ints) -> Bools:
-        return among(pair_keys(tails, heads), pair_keys(*self.arcs))
+        ends = np.array(np.broadcast_arrays(tails, heads), np.int32)
+        return csr.holds(self.indptr, self.indices, *ends.reshape(2, -1)).reshape(ends.shape[1:])
 
     def is_pair(self, tails: Ints, heads: Ints) -> Bools:
         """Whether an edge could join these nodes."""

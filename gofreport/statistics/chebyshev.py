@@ -6,11 +6,12 @@ smooth distribution (Weiße, Wellein, Alvermann and Fehske 2006). Its quantiles 
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 
 from gofreport.arrays import Floats, Ints, Pairs
-from gofreport.compiled import kernel
+from gofreport.compiled import inlined, kernel
 from gofreport.network import Network
 from gofreport.statistics.lanes import LANES, aligned_zeros, load, splat, store, total
 from gofreport.statistics.ranking import by_degree
@@ -40,7 +41,7 @@ class Probing:
         """
         indptr, indices, order = network.derived(by_degree)
         degrees, ones = np.diff(indptr), np.ones(network.size)
-        half = _laplacian_bound(indptr, indices) / 2
+        half = _laplacian_bound(indptr, indices, degrees.astype(np.int32)) / 2
         moments = self._moments(network, labels, degrees / half - 1, ones / half, ones)
         degrees = degrees[labels[order] >= 0]
         values, repeats = np.unique(degrees, return_counts=True)
@@ -53,11 +54,12 @@ class Probing:
         return 1 + _quantiles(self._moments(network, labels, 0 * degrees, 1 / degrees, degrees))
 
     def _moments(self, network: Network, labels: Ints, *terms: Floats) -> Floats:
-        order = network.derived(by_degree)[2]
+        indptr, indices, order = network.derived(by_degree)
         labels = labels[order]
         nodes, count = np.flatnonzero(labels >= 0), labels.max() + 1
         singles = (term.astype(np.float32) for term in terms)
-        arguments = *network.derived(_banded), nodes, labels, count, *singles, self.moments
+        entries = indptr, indices, *network.derived(_banded)
+        arguments = *entries, nodes, labels, count, *singles, self.moments
         blocks = _signs(self.seed, network.size, self.probes // LANES)
         moments = np.sum([_block_moments(*arguments, signs[order]) for signs in blocks], 0)
         # The probes leave out each component's eigenvalue of 0, which is known, and maps to −1.
@@ -87,18 +89,21 @@ def _quantiles(moments: Floats) -> Floats:
 
 
 @kernel
-def _laplacian_bound(indptr: Ints, indices: Ints) -> float:
+def _laplacian_bound(indptr: Ints, indices: Ints, degrees: Ints) -> float:
     """No eigenvalue exceeds the largest sum of a degree and its neighbours' mean degree."""
     bound = 0.0
-    for node in range(len(indptr) - 1):
-        degree, around = indptr[node + 1] - indptr[node], 0
-        for entry in range(indptr[node], indptr[node + 1]):
-            around += indptr[indices[entry] + 1] - indptr[indices[entry]]
+    for node in range(len(degrees)):
+        degree, around = degrees[node], 0
+        for entry in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
+            around += degrees[np.uint32(indices[entry])]
         bound = max(bound, degree + around / max(degree, 1))
     return 1.001 * bound
 
 
 def _banded(network: Network) -> Pairs:
+    """Empty where the whole network fits the cache."""
+    if network.size <= 1 << _BAND_BITS:
+        return np.empty(0, np.int32), np.empty(0, np.int32)
     return _split_into_bands(*network.derived(by_degree)[:2])
 
 
@@ -120,6 +125,8 @@ def _split_into_bands(indptr: Ints, indices: Ints) -> Pairs:
 
 @kernel
 def _block_moments(
+    indptr: Ints,
+    indices: Ints,
     rows: Ints,
     columns: Ints,
     nodes: Ints,
@@ -151,18 +158,21 @@ def _block_moments(
         centred = load(current, LANES * node) - mean
         store(current, LANES * node, centred)
         moments[0] += masses[node] * total(centred * centred)
-    around = aligned_zeros(LANES * len(signs), np.float32)
+    around, zero = aligned_zeros(LANES * len(signs), np.float32), splat(np.float32(0))
     for step in range(count // 2):
         factor, crossed, squared = splat(np.float32(2 if step else 1)), 0.0, 0.0
         for entry in range(len(rows)):
             row, column = LANES * rows[entry], LANES * columns[entry]
             store(around, row, load(around, row) + load(current, column))
-        for node in nodes:
+        for place in range(len(nodes)):
+            node = np.uint32(nodes[place])
+            if len(rows):
+                summed = load(around, LANES * node)
+                store(around, LANES * node, zero)
+            else:
+                summed = _sum_around(indptr, indices, current, node)
             own = load(current, LANES * node)
-            product = splat(diagonal[node]) * own - splat(weights[node]) * load(
-                around, LANES * node
-            )
-            store(around, LANES * node, splat(np.float32(0)))
+            product = splat(diagonal[node]) * own - splat(weights[node]) * summed
             following = factor * product - load(earlier, LANES * node)
             store(earlier, LANES * node, following)
             crossed += masses[node] * total(following * own)
@@ -171,3 +181,17 @@ def _block_moments(
         moments[2 * step + 2] = 2 * squared - moments[0]
         current, earlier = earlier, current
     return moments[:count]
+
+
+@inlined
+def _sum_around(indptr: Ints, indices: Ints, values: Floats, node: int) -> Any:
+    """In two running sums, so that an addition need not wait for the one before it."""
+    even = odd = splat(np.float32(0))
+    entry, end = indptr[node], indptr[node + 1]
+    while entry + 1 < end:
+        even = even + load(values, LANES * indices[np.uint64(entry)])
+        odd = odd + load(values, LANES * indices[np.uint64(entry + 1)])
+        entry += 2
+    if entry < end:
+        even = even + load(values, LANES * indices[np.uint64(entry)])
+    return even + odd

@@ -8,6 +8,7 @@ from gofreport.arrays import Floats, Ints
 from gofreport.compiled import kernel
 from gofreport.network import Network
 from gofreport.statistics.definition import Setting, Statistic
+from gofreport.statistics.lanes import prefetch_rows
 from gofreport.statistics.pooling import Classes
 
 SIZE_CLASSES = Classes(100)
@@ -56,6 +57,7 @@ def _search(indptr: Ints, indices: Ints) -> tuple[Ints, Ints]:
         unseen[root], order[found] = 0, root
         found += 1
         while done < found < size:
+            prefetch_rows(indptr, indices, order, done, found)
             node = order[done]
             done += 1
             for entry in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):

@@ -8,6 +8,7 @@ from gofreport.arrays import Ints
 from gofreport.compiled import kernel
 from gofreport.network import Network
 from gofreport.statistics.definition import Setting, Statistic
+from gofreport.statistics.lanes import prefetch_rows
 
 
 def statistics(setting: Setting) -> Iterator[Statistic]:
@@ -47,6 +48,7 @@ def _peel(indptr: Ints, indices: Ints, in_indptr: Ints, in_indices: Ints, direct
             queued += degrees[node] == core
             kept += degrees[node] > core
         while done < queued:
+            prefetch_rows(indptr, indices, queue, done, queued)
             node = queue[done]
             done += 1
             for side in range(1 + directed):

@@ -10,7 +10,16 @@ from gofreport.compiled import kernel
 from gofreport.network import Network
 from gofreport.statistics.components import components
 from gofreport.statistics.definition import LARGE, Setting, Statistic
-from gofreport.statistics.lanes import aligned_zeros, bit_counts, differ, load, splat, store, total
+from gofreport.statistics.lanes import (
+    aligned_zeros,
+    bit_counts,
+    differ,
+    load,
+    prefetch_rows,
+    splat,
+    store,
+    total,
+)
 from gofreport.statistics.pooling import Classes, classes_for
 
 SOURCES = 512
@@ -121,6 +130,7 @@ def _distances(
                 pushing = 3 * push_cost < pull_cost
                 if pushing:  # few nodes have news, as on a long path: they pass it on
                     for place in range(changes):
+                        prefetch_rows(indptr, indices, changed, place, changes)
                         node = np.uint32(changed[place])
                         news = load(seen, 8 * node)
                         for entry in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
@@ -137,6 +147,7 @@ def _distances(
                         visits += differ(load(seen, 8 * node), full)
                     waits = visits
                     for place in range(waits):
+                        prefetch_rows(in_indptr, in_indices, waiting, place, waits)
                         node = touched[place] = np.uint32(waiting[place])
                         news = load(seen, 8 * node)
                         start, end = in_indptr[node], in_indptr[node + 1]

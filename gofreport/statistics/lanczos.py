@@ -1,4 +1,7 @@
-"""The extreme eigenvalues of a large symmetric matrix that is sparse plus low rank."""
+"""Extreme eigenvalues of large symmetric matrices: a Laplacian, or sparse plus low rank.
+
+Lost orthogonality only repeats eigenvalues, so no basis is kept.
+"""
 
 import math
 from functools import lru_cache
@@ -11,7 +14,8 @@ from gofreport.compiled import kernel
 from gofreport.statistics.definition import LARGE
 from gofreport.statistics.eigenvalues import bisect
 
-STEPS = 40
+STEPS, LAPLACIAN_STEPS = 40, 20
+EXHAUSTED = 1e-10
 
 
 class Factors(NamedTuple):
@@ -21,11 +25,6 @@ class Factors(NamedTuple):
     right: Floats
     classes: Ints
     table: Floats  # float32, since a full matrix is read once a step
-
-    @classmethod
-    def zero(cls, size: int) -> "Factors":
-        zeros = np.zeros(size)
-        return cls(zeros, zeros, np.zeros(size, np.int64), np.zeros((1, 1), np.float32))
 
 
 @lru_cache(maxsize=4)
@@ -51,16 +50,15 @@ def ritz_values(
     """Lanczos estimates, in rising order, of which the first and last are the ones to trust.
 
     The matrix is the sum of `values` at (tail, head) and at (head, tail), the diagonal, the
-    factors, and their transpose if `transposed_too`. Lost orthogonality only repeats eigenvalues,
-    so no basis is kept.
+    factors, and their transpose if `transposed_too`.
     """
     size, count = len(start), len(table)
     vector, product = start.copy(), np.zeros(size)
     alphas, squares = np.zeros(STEPS), np.zeros(STEPS + 1)
     by_right, by_left = np.empty(count), np.empty(count)
     forward, backward = np.empty(count), np.empty(count)
-    steps, beta, stride = 0, 0.0, (len(tails) + 3) // 4
-    while steps < STEPS:
+    beta, stride = 0.0, (len(tails) + 3) // 4
+    for step in range(STEPS):
         for group in range(count):
             by_right[group] = by_left[group] = backward[group] = 0
         for node in range(size):
@@ -87,17 +85,51 @@ def ritz_values(
                 tail, head, value = np.uint32(tails[at]), np.uint32(heads[at]), values[at]
                 product[tail] += value * vector[head]
                 product[head] += value * vector[tail]
-        alpha = square = 0.0
-        for node in range(size):
-            alpha += product[node] * vector[node]
-        for node in range(size):
-            product[node] -= alpha * vector[node]
-            square += product[node] * product[node]
-        alphas[steps], squares[steps + 1], beta = alpha, square, math.sqrt(square)
-        steps += 1
-        if beta < 1e-10:
+        beta = _advance(vector, product, alphas, squares, step)
+        if beta < EXHAUSTED:
             break
-        inverse = 1 / beta
+    return bisect(alphas[: step + 1], squares[: step + 1])
+
+
+@kernel
+def largest_of_laplacian(indptr: Ints, indices: Ints, start: Floats) -> float:
+    """On the components that `start` touches.
+
+    Its eigenvector lies mostly on the largest degrees, so a start that favours them saves steps.
+    """
+    size, most = len(start), 1
+    for node in range(size):
+        most = max(most, (indptr[node + 1] - indptr[node]) * (start[node] != 0))
+    vector, product, square = start.copy(), np.zeros(size), 0.0
+    for node in range(size):
+        vector[node] *= min((indptr[node + 1] - indptr[node]) / most, 1.0) ** 32 + 1e-3
+        square += vector[node] * vector[node]
+    for node in range(size):
+        vector[node] /= math.sqrt(square)
+    alphas, squares, beta = np.zeros(LAPLACIAN_STEPS), np.zeros(LAPLACIAN_STEPS + 1), 0.0
+    for step in range(LAPLACIAN_STEPS):
         for node in range(size):
-            vector[node], product[node] = product[node] * inverse, vector[node]
-    return bisect(alphas[:steps], squares[:steps])
+            degree, around = indptr[node + 1] - indptr[node], 0.0
+            for entry in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
+                around += vector[np.uint32(indices[entry])]
+            product[node] = degree * vector[node] - around - beta * product[node]
+        beta = _advance(vector, product, alphas, squares, step)
+        if beta < EXHAUSTED:
+            break
+    return bisect(alphas[: step + 1], squares[: step + 1])[-1]
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _advance(vector: Floats, product: Floats, alphas: Floats, squares: Floats, step: int) -> float:
+    """Records a step. `vector` becomes the next one, and `product` the one before it."""
+    alpha = square = 0.0
+    for node in range(len(vector)):
+        alpha += product[node] * vector[node]
+    for node in range(len(vector)):
+        product[node] -= alpha * vector[node]
+        square += product[node] * product[node]
+    alphas[step], squares[step + 1], beta = alpha, square, math.sqrt(square)
+    inverse = 1 / beta
+    for node in range(len(vector)):
+        vector[node], product[node] = product[node] * inverse, vector[node]
+    return beta

@@ -15,7 +15,8 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from gofreport.compiled import kernel
+from gofreport.arrays import Ints
+from gofreport.compiled import inlined, kernel
 
 LANES = 8
 
@@ -178,3 +179,12 @@ def aligned_zeros(length: int, dtype: Any) -> Any:
     """An array that starts on a cache line, with a spare vector or more at its end."""
     room = np.zeros(length + 32, dtype)
     return room[(-np.int64(room.ctypes.data) & 63) // room.itemsize :]
+
+
+@inlined
+def prefetch_rows(indptr: Ints, indices: Ints, queue: Ints, place: int, end: int) -> None:
+    """Ask for the rows of the nodes that come a little after `place` in a queue."""
+    prefetch(indptr, queue[np.uint64(min(place + 16, end - 1))])
+    start = indptr[np.uint64(queue[np.uint64(min(place + 8, end - 1))])]
+    prefetch(indices, start)
+    prefetch(indices, start + 16)

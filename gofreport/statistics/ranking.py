@@ -8,7 +8,7 @@ import numpy as np
 from gofreport.arrays import Ints
 from gofreport.compiled import kernel
 from gofreport.network import Network
-from gofreport.statistics.lanes import prefetch
+from gofreport.statistics.lanes import prefetch_rows
 
 
 def by_degree(network: Network) -> tuple[Ints, Ints, Ints]:
@@ -35,7 +35,7 @@ def _renumber(indptr: Ints, indices: Ints) -> tuple[Ints, Ints, Ints]:
         starts[rank + 1] = starts[rank] + indptr[node + 1] - indptr[node]
     renumbered = np.empty(len(indices), np.int32)
     for rank in range(size):
-        prefetch(indices, indptr[order[min(rank + 4, size - 1)]])
+        prefetch_rows(indptr, indices, order, rank, size)
         for entry in range(np.uint64(indptr[order[rank]]), np.uint64(indptr[order[rank] + 1])):
             other = np.uint32(indices[entry])
             renumbered[free[other]] = rank

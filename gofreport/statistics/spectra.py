@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from gofreport.arrays import Bools, Floats, Ints
+from gofreport.arrays import Floats, Ints
 from gofreport.compiled import kernel
 from gofreport.errors import InputError
 from gofreport.network import Network
@@ -15,8 +15,9 @@ from gofreport.statistics.chebyshev import Probing
 from gofreport.statistics.components import components
 from gofreport.statistics.definition import LARGE, Setting, Statistic, labelled
 from gofreport.statistics.eigenvalues import RESOLUTION, bisect, tridiagonalise
-from gofreport.statistics.lanczos import Factors, ritz_values, start_vector
+from gofreport.statistics.lanczos import largest_of_laplacian, start_vector
 from gofreport.statistics.lanes import aligned_zeros
+from gofreport.statistics.ranking import by_degree
 
 EXACT_NODES = 500
 MOST_EXACT_NODES = 5000
@@ -135,23 +136,12 @@ def _estimate(network: Network, large: list[Ints], normalised: bool, probing: Pr
         values = probing.normalised(network, labels)
     else:
         values = np.sort(probing.laplacian(network, labels))
-        values[-1] = _largest(network, labels >= 0, probing.seed)
+        indptr, indices, order = network.derived(by_degree)
+        start = start_vector(probing.seed, network.size) * (labels >= 0)
+        values[-1] = largest_of_laplacian(indptr, indices, start[order])
         values = values.clip(0, values[-1])
     values[: len(large)] = 0
     return values
-
-
-def _largest(network: Network, included: Bools, seed: int) -> float:
-    """The Laplacian's largest eigenvalue on some of the components."""
-    indptr, indices = network.undirected
-    if network.directed:
-        network = Network(replace(network.node_set, directed=False), indptr, indices)
-    tails, heads = network.edges
-    entries = tails, heads, np.full(len(tails), -1.0), np.diff(indptr).astype(float)
-    start = start_vector(seed, network.size) * included
-    return ritz_values(*entries, *Factors.zero(network.size), False, start / np.linalg.norm(start))[
-        -1
-    ]
 
 
 def _solve_large(indptr: Ints, indices: Ints, nodes: Ints, normalised: bool) -> Floats:

@@ -13,7 +13,7 @@ from gofreport.arrays import Floats, Ints
 from gofreport.compiled import kernel
 from gofreport.network import Network
 from gofreport.statistics.definition import Setting, Statistic, labelled, number
-from gofreport.statistics.lanes import prefetch
+from gofreport.statistics.lanes import prefetch_rows
 from gofreport.statistics.ranking import by_degree
 
 MOTIFS = ("path", "star", "cycle", "tailed triangle", "diamond", "clique")
@@ -67,12 +67,12 @@ def _motifs(network: Network, _: object) -> Floats:
 def _count_cycles(indptr: Ints, indices: Ints) -> int:
     """Any two paths from a node through lower ones to the same lower end make a cycle."""
     size = len(indptr) - 1
-    paths, ends = np.zeros(size, np.int32), indptr.copy()
+    paths, ends = np.zeros(size, np.int32), indptr.astype(np.uint32)
     cycles = base = 0  # counts in `paths` start from a rising base, which saves clearing them
     for top in range(size):
         for place in range(indptr[top], indptr[top + 1]):
-            middle = indices[place]
-            prefetch(indices, indptr[indices[min(place + 8, len(indices) - 1)]])
+            middle = np.uint32(indices[place])
+            prefetch_rows(indptr, indices, indices, place, len(indices))
             if middle < top:
                 for entry in range(np.uint64(indptr[middle]), np.uint64(ends[middle])):
                     end = np.uint32(indices[entry])
