@@ -1,6 +1,7 @@
 """The decorator for compiled kernels, and the random numbers that they draw."""
 
 import logging
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -74,3 +75,9 @@ def uniform(state: RandomState) -> float:
 def below(state: RandomState, bound: int) -> int:
     """A uniform integer from 0 to `bound` − 1."""
     return int(uniform(state) * bound)
+
+
+@inlined
+def failures(state: RandomState, log_failure: float) -> int:
+    """Trials before the next success, capped so that it fits an integer."""
+    return int(min(math.log(1 - uniform(state)) / log_failure, 2.0**50))

@@ -1,12 +1,12 @@
 """Edge odds for independent pairs, and draws from them in time proportional to the edges."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from gofreport.arrays import Floats, Ints, Pairs, cached
-from gofreport.compiled import RandomState, inlined, kernel, random_state, uniform
+from gofreport.compiled import RandomState, failures, kernel, random_state, uniform
 from gofreport.network import Network
 
 
@@ -33,6 +33,13 @@ class EdgeOdds:
     @classmethod
     def of_matrix(cls, probabilities: Floats) -> "EdgeOdds":
         return cls.of_blocks(np.arange(len(probabilities)), probabilities)
+
+    def equals(self, other: "EdgeOdds") -> bool:
+        """Term by term, so that the two draw the same networks from the same stream."""
+        return all(
+            np.array_equal(getattr(self, term.name), getattr(other, term.name))
+            for term in fields(self)
+        )
 
     def odds(self, tails: Ints, heads: Ints) -> Floats:
         between = self.table[self.blocks[tails], self.blocks[heads]]
@@ -82,12 +89,6 @@ class IndependentSampler:
         return order, np.searchsorted(odds.blocks[order], np.arange(len(odds.table) + 1)), places
 
 
-@inlined
-def _skip(state: RandomState, log_miss: float) -> int:
-    """Failures before the next success, capped so that it fits an integer."""
-    return int(min(math.log(1 - uniform(state)) / log_miss, 2.0**50))
-
-
 @kernel
 def _grown(values: Ints) -> Ints:
     larger = np.empty(2 * len(values), np.int32)
@@ -102,7 +103,7 @@ def _draw_listed(state: RandomState, tails: Ints, heads: Ints, chances: Floats) 
     count = place = 0
     while place < len(chances) and chances[place] > 0:
         bound = chances[place]
-        place += _skip(state, math.log1p(-bound))
+        place += failures(state, math.log1p(-bound))
         if place < len(chances) and uniform(state) * bound < chances[place]:
             if count == len(drawn_tails):
                 drawn_tails, drawn_heads = _grown(drawn_tails), _grown(drawn_heads)
@@ -138,9 +139,9 @@ def _draw_factored(
                 largest = scale * receiver[order[place]]
                 if not largest > 0:
                     break
-                if largest != bound:
+                if not 0.8 * bound < largest <= bound:  # a loose bound saves a logarithm
                     bound, log_miss = largest, -math.log1p(largest)
-                place += _skip(state, log_miss)
+                place += failures(state, log_miss)
                 if place >= starts[block + 1]:
                     break
                 head = order[place]

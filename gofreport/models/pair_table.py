@@ -13,7 +13,7 @@ from gofreport.statistics.lanes import first_equal, load, prefetch, splat
 
 BIT_MATRIX_NODES = 6000
 LINE, PASSED = 8, 7
-KEYS_A_BUCKET = 3  # on average
+KEYS_A_BUCKET = 2  # on average; with more, full buckets send too many steps to a second line
 
 
 def empty_table(nodes: int, room: int) -> tuple[Ints, int]:
@@ -56,9 +56,19 @@ def _lane(table: Ints, bucket: int, key: int) -> int:
 
 
 @inlined
+def holds_bit(table: Ints, key: int) -> bool:
+    return (table[np.uint64(key >> 6)] >> (key & 63)) & 1 != 0
+
+
+@inlined
+def flip_bit(table: Ints, key: int, times: int) -> None:
+    table[np.uint64(key >> 6)] ^= times << (key & 63)
+
+
+@inlined
 def holds(table: Ints, width: int, key: int) -> bool:
     if width:
-        return (table[np.uint64(key >> 6)] >> (key & 63)) & 1 != 0
+        return holds_bit(table, key)
     bucket = _home(table, key)
     for _ in range(len(table) // LINE):
         found = _lane(table, bucket, key) < PASSED
@@ -99,4 +109,7 @@ def remove(table: Ints, width: int, key: int) -> None:
 @kernel
 def add_all(table: Ints, width: int, tails: Ints, heads: Ints, directed: bool) -> None:
     for pair in range(len(tails)):
+        if not width:
+            later = min(pair + 16, len(tails) - 1)
+            prefetch_key(table, key_of(tails[later], heads[later], width, directed))
         add(table, width, key_of(tails[pair], heads[pair], width, directed))

@@ -5,13 +5,22 @@ three-cycle, and it gets round missing pairs. A slot's class is its node's block
 which end it is. Moves within a class keep the block counts; the few across classes are checked.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from gofreport.arrays import Floats, Ints
-from gofreport.compiled import RandomState, inlined, kernel, uniform
-from gofreport.models.pair_table import add, holds, key_of, prefetch_key, remove
+from gofreport.compiled import RandomState, below, failures, inlined, kernel, random_bits, uniform
+from gofreport.models.pair_table import (
+    add,
+    flip_bit,
+    holds,
+    holds_bit,
+    key_of,
+    prefetch_key,
+    remove,
+)
 from gofreport.statistics.lanes import prefetch
 
 BATCH = 64
@@ -34,76 +43,89 @@ class Chain(NamedTuple):
 
 @kernel
 def rewire(state: RandomState, chain: Chain, moves: int) -> None:
-    """A refused move counts as a step."""
-    draws, scratch = np.empty((BATCH, 4)), np.zeros((BATCH, 2), np.int64)
-    for _ in range(-(-moves // BATCH)):
-        _batch(state, chain, draws, scratch)
+    """Each move is a rotation or a swap, at random. A refused move counts as a step."""
+    proposed = np.zeros((BATCH, 2), np.uint32)
+    log_swap = math.log1p(-min(MOST_ROTATIONS, ROTATIONS_A_SWEEP / len(chain.ends)))
+    while moves > 0:
+        swaps = min(failures(state, log_swap), moves)
+        for done in range(0, swaps, BATCH):
+            _swap_batch(state, chain, proposed, min(BATCH, swaps - done))
+        if swaps < moves:
+            _try_rotation(state, chain)
+        moves -= swaps + 1
 
 
 @inlined
-def _batch(state: RandomState, chain: Chain, draws: Floats, scratch: Ints) -> None:
-    for move in range(BATCH):
-        for part in range(4):
-            draws[move, part] = uniform(state)
-    if not chain.width:
-        _fetch_ahead(chain, draws, scratch)
-    rotations = min(MOST_ROTATIONS, ROTATIONS_A_SWEEP / len(chain.ends))
-    for move in range(BATCH):
-        across, first = draws[move, 3] < rotations / 2, int(draws[move, 0] * len(chain.ends))
-        second = _further(chain, first, across, draws[move, 1])
-        if draws[move, 3] >= rotations:
-            _swap(state, chain, first, second)
-        else:
-            third = _further(chain, first, across, draws[move, 2])
-            _rotate(state, chain, first, second, third, across)
+def _swap_batch(state: RandomState, chain: Chain, proposed: Ints, count: int) -> None:
+    """Swaps leave each slot's class as it was, so all are proposed before any is made.
+
+    Memory is asked for stage by stage, so that the waits for it overlap.
+    """
+    ends, hashed = chain.ends, not chain.width
+    for move in range(count):
+        bits = random_bits(state)
+        proposed[move, 0] = _scaled(bits >> np.uint64(32), len(ends))
+        proposed[move, 1] = bits & np.uint64(0xFFFFFFFF)
+        prefetch(ends, proposed[move, 0])
+    if chain.starts[1] == len(ends):  # all are of one class
+        for move in range(count):
+            proposed[move, 1] = _scaled(proposed[move, 1], len(ends))
+            prefetch(ends, proposed[move, 1])
+    else:
+        for move in range(count):
+            start, end = _class_of(chain, proposed[move, 0])
+            proposed[move, 1] = start + _scaled(proposed[move, 1], end - start)
+            prefetch(chain.slots, proposed[move, 1])
+        for move in range(count):
+            proposed[move, 1] = chain.slots[proposed[move, 1]]
+            prefetch(ends, proposed[move, 1])
+    for move in range(count if hashed else 0):
+        for key in _keys(chain, proposed[move, 0], proposed[move, 1]):
+            prefetch_key(chain.table, key)
+    if hashed or len(chain.weights):
+        for move in range(count):
+            _swap(state, chain, proposed[move, 0], proposed[move, 1])
+    else:
+        for move in range(count):
+            _swap_bits(chain, proposed[move, 0], proposed[move, 1])
 
 
 @inlined
-def _further(chain: Chain, first: int, across: bool, draw: float) -> np.int64:
-    """Another slot for a move that starts at `first`."""
-    if across:
-        slot = np.int64(draw * len(chain.ends))
-        return slot & ~1 | first & 1 if chain.directed else slot
-    return np.int64(chain.slots[_place(chain, first, draw)])
+def _scaled(bits: int, bound: int) -> np.int64:
+    """32 random bits as a number below `bound`. A swap undoes itself, so a slight bias is safe."""
+    return np.int64(np.uint64(bits) * np.uint64(bound) >> np.uint64(32))
 
 
 @inlined
-def _place(chain: Chain, first: int, draw: float) -> int:
-    """A place in `slots` that holds the class of `first`."""
-    group = 2 * chain.blocks[chain.ends[first]] + (first & 1 if chain.directed else 0)
-    return chain.starts[group] + int(draw * (chain.starts[group + 1] - chain.starts[group]))
+def _class_of(chain: Chain, slot: int) -> tuple[int, int]:
+    """Where the slot's class starts and ends in `slots`."""
+    group = 2 * chain.blocks[_node(chain, slot)] + (slot & 1 if chain.directed else 0)
+    return chain.starts[np.uint64(group)], chain.starts[np.uint64(group + 1)]
 
 
 @inlined
-def _fetch_ahead(chain: Chain, draws: Floats, scratch: Ints) -> None:
-    """Asks for the memory of a batch's swaps, stage by stage, so that the waits overlap."""
-    ends = chain.ends
-    for move in range(BATCH):
-        scratch[move, 0] = int(draws[move, 0] * len(ends))
-        prefetch(ends, scratch[move, 0])
-    for move in range(BATCH):
-        scratch[move, 1] = _place(chain, scratch[move, 0], draws[move, 1])
-        prefetch(chain.slots, scratch[move, 1])
-    for move in range(BATCH):
-        scratch[move, 1] = chain.slots[scratch[move, 1]]
-        prefetch(ends, scratch[move, 1])
-    for move in range(BATCH):
-        for slot in (scratch[move, 0], scratch[move, 1]):
-            prefetch_key(chain.table, _key(chain, slot, scratch[move, 0]))
-            prefetch_key(chain.table, _key(chain, slot, scratch[move, 1]))
+def _node(chain: Chain, slot: int) -> np.uint32:
+    """Unsigned, which spares numba's test for a negative index."""
+    return np.uint32(chain.ends[np.uint64(slot)])
 
 
 @inlined
 def _key(chain: Chain, slot: int, source: int) -> int:
     """The pair that results from moving the node at `source` to `slot`."""
-    node, other = chain.ends[source], chain.ends[slot ^ 1]
+    node, other = _node(chain, source), _node(chain, slot ^ 1)
     tail, head = (other, node) if slot & 1 else (node, other)
     return key_of(tail, head, chain.width, chain.directed)
 
 
 @inlined
+def _keys(chain: Chain, a: int, b: int) -> tuple[int, int, int, int]:
+    """The two pairs that a swap makes, and the two that it takes away."""
+    return _key(chain, a, b), _key(chain, b, a), _key(chain, a, a), _key(chain, b, b)
+
+
+@inlined
 def _is_free(chain: Chain, slot: int, source: int) -> bool:
-    if slot >> 1 == source >> 1 or chain.ends[source] == chain.ends[slot ^ 1]:
+    if slot >> 1 == source >> 1 or _node(chain, source) == _node(chain, slot ^ 1):
         return False
     return not holds(chain.table, chain.width, _key(chain, slot, source))
 
@@ -134,12 +156,43 @@ def _swap(state: RandomState, chain: Chain, a: int, b: int) -> None:
 
 
 @inlined
+def _swap_bits(chain: Chain, a: int, b: int) -> None:
+    """`_swap` on a bit matrix without weights, and without a branch that could surprise."""
+    first, second = _node(chain, a), _node(chain, b)
+    keys = _keys(chain, a, b)
+    taken = holds_bit(chain.table, keys[0]) | holds_bit(chain.table, keys[1])
+    loops = (first == _node(chain, b ^ 1)) | (second == _node(chain, a ^ 1))
+    accepted = 1 - (taken | loops)
+    for key in keys:
+        flip_bit(chain.table, key, accepted)
+    change = (first ^ second) * accepted
+    chain.ends[a], chain.ends[b] = first ^ change, second ^ change
+
+
+@inlined
+def _try_rotation(state: RandomState, chain: Chain) -> None:
+    across, first = uniform(state) < 0.5, below(state, len(chain.ends))
+    second, third = _further(state, chain, first, across), _further(state, chain, first, across)
+    _rotate(state, chain, first, second, third, across)
+
+
+@inlined
+def _further(state: RandomState, chain: Chain, first: int, across: bool) -> np.int64:
+    """Another slot for a rotation that starts at `first`."""
+    if across:
+        slot = below(state, len(chain.ends))
+        return np.int64(slot & ~1 | first & 1 if chain.directed else slot)
+    start, end = _class_of(chain, first)
+    return np.int64(chain.slots[start + below(state, end - start)])
+
+
+@inlined
 def _cell(chain: Chain, slot: int, source: int) -> int:
     own, other = chain.blocks[chain.ends[source]], chain.blocks[chain.ends[slot ^ 1]]
     return key_of(own, other, 0, chain.directed)
 
 
-@kernel(_nrt=False)
+@inlined
 def _rotate(state: RandomState, chain: Chain, a: int, b: int, c: int, across: bool) -> None:
     steps, ratio = ((a, b), (b, c), (c, a)), 1.0
     for slot, source in steps:

@@ -1,5 +1,6 @@
 """The isotonic reliability curve (Dimitriadis, Gneiting and Jordan 2021) and its coin-flip null."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,12 @@ from scipy import special
 from scipy.optimize import isotonic_regression
 
 from gofreport.arrays import Floats, Ints
-from gofreport.compiled import RandomState, kernel, random_state, uniform
+from gofreport.compiled import RandomState, failures, kernel, random_state, uniform
 from gofreport.prediction.scored import Scored, bounded_log_odds, brier_losses, totals
 from gofreport.results import Band
 
 LEVELS = 256
+COMMON = 0.2  # from this chance up, flipping every coin is quicker than skipping
 FLIPS, FEWER_FLIPS, MANY_PAIRS = 999, 199, 100_000
 
 
@@ -116,11 +118,20 @@ def _flip(
     """Edges and weighted pairs at each level, one draw a row."""
     edges, pairs = np.empty((draws, len(starts) - 1)), np.empty((draws, len(starts) - 1))
     for level in range(len(starts) - 1):
+        first, end = starts[level], starts[level + 1]
+        bound, listed = 0.0, 0.0
+        for pair in range(first, end):
+            bound, listed = max(bound, chances[pair]), listed + stands_for[pair]
+        log_miss = math.log1p(-bound)
         for draw in range(draws):
-            linked = others = 0.0
-            for pair in range(starts[level], starts[level + 1]):
-                edge = uniform(state) < chances[pair]
-                linked += edge
-                others += (1 - edge) * stands_for[pair]
-            edges[draw, level], pairs[draw, level] = linked, linked + others
+            linked, others, pair = 0.0, listed, first
+            # Skips at the level's largest chance, thinned to each pair's own.
+            while bound > 0 and pair < end:
+                pair += failures(state, log_miss) if bound < COMMON else 0
+                if pair < end:
+                    edge = uniform(state) * (bound if bound < COMMON else 1) < chances[pair]
+                    linked += edge
+                    others -= edge * stands_for[pair]
+                pair += 1
+            edges[draw, level], pairs[draw, level] = linked, linked + max(others, 0)
     return edges, pairs
