@@ -38,7 +38,7 @@ class Contest:
     plan: Plan
     streams: Streams
     workers: Workers
-    shared: dict[str, Any] = field(default_factory=dict)  # simulations that two methods use
+    shared: dict[str, Any] = field(default_factory=dict)  # work that two methods use
 
     def rows(self, measure: Callable[[Fit], list[Cell]], width: int) -> list[list[Cell]]:
         return [

@@ -30,7 +30,7 @@ DRAWS = 99
 def selection_table(contest: Contest) -> Table:
     def simulated(null: Entrant, rival: Entrant) -> list[Cell]:
         gains = _gains(contest, null, rival) - _gains(contest, null, null)
-        nested = _is_within(contest, null.fitted(), rival.fitted())
+        nested = _is_within(contest, null, rival)
         test = "likelihood ratio" if nested else "Cox"
         return [Cell(text=test), Cell(value=2 * gains[0]), Cell(value=_upper_tail(gains))]
 
@@ -43,7 +43,7 @@ def selection_table(contest: Contest) -> Table:
         ]
         for null, rival in permutations(contest.entrants, 2)
         # Nothing is learnt from a model's lead over a special case of itself.
-        if not (null.fit and rival.fit and _is_within(contest, rival.fit, null.fit))
+        if not _is_within(contest, rival, null)
     ]
     return Table(
         name="selection-tests",
@@ -116,7 +116,15 @@ def _gain(network: Network, refit: Fitter, rng: Generator) -> float:
     return round(comparable_likelihood(refit(network, rng)).value - constant, 6)
 
 
-def _is_within(contest: Contest, small: Fit, large: Fit) -> bool:
+def _is_within(contest: Contest, small: Entrant, large: Entrant) -> bool:
+    key = f"{small.name!r} within {large.name!r}"
+    if key not in contest.shared:
+        inner, outer = small.fit, large.fit
+        contest.shared[key] = inner and outer and _is_special_case(contest, inner, outer)
+    return bool(contest.shared[key])
+
+
+def _is_special_case(contest: Contest, small: Fit, large: Fit) -> bool:
     """Whether a random member of the one family is in the other."""
     if not (small.linear and large.linear) or small.blocks_estimated:
         return False
@@ -133,7 +141,7 @@ def _vuong(contest: Contest, null: Entrant, rival: Entrant) -> list[Cell]:
     network, fits = contest.network, (null.fitted(), rival.fitted())
     if any(fit.blocks_estimated or not fit.linear for fit in fits):
         raise FitError("It needs two regular models, with no estimated blocks or positions.")
-    if _is_within(contest, *fits):
+    if _is_within(contest, null, rival):
         raise FitError("The models are nested.")
     chances = [regression(network, fit)[2] for fit in fits]
     scored = Scored.of(network, Listing(*network.pairs()), chances[0])
