@@ -14,7 +14,7 @@ from gofreport.comparison import Contest, Entrant, compare_models, criteria
 from gofreport.errors import FitError, InputError
 from gofreport.models.protocol import Fit
 from gofreport.network import Network
-from gofreport.prediction import Plan, frequencies_in, named_tables, plan_folds, predict
+from gofreport.prediction import Plan, Predicted, frequencies_in, named_tables, plan_folds, predict
 from gofreport.readers import as_network
 from gofreport.report import Report, draw_networks
 from gofreport.results import FORMAT, Diagnosis, ModelResult, Results, Settings
@@ -206,6 +206,8 @@ class _Steps:
         replicates = None
         if fit.simulates and (choice or not fit.probabilities or settings.drawing):
             replicates = unconditional(network, fit, settings.replicates, self._replicate_streams)
+        # First, so that its scoring runs beside the replicates.
+        predicted = self._predict(fit, replicates)
         if replicates and choice:
             result = self._with_structure(result, fit, choice, replicates)
         else:
@@ -214,7 +216,7 @@ class _Steps:
             result.diagnoses.append(Diagnosis(kind="not simulated", message=message))
         if replicates and settings.drawing:
             result = self._with_drawing(result, replicates)
-        return self._with_prediction(result, fit, replicates)
+        return self._with_prediction(result, fit, predicted)
 
     @property
     def _replicate_streams(self) -> Streams:
@@ -249,7 +251,7 @@ class _Steps:
             statistics=found.statistics,
             diagnoses=sorted(result.diagnoses + found.diagnoses, key=_gravity),
             notes=result.notes + found.notes,
-            spectral_fit=self._yardstick.fit(replicates) if spectral else None,
+            spectral_fit=self._yardstick.fit(fit.sample, replicates) if spectral else None,
         )
 
     def _with_drawing(self, result: ModelResult, replicates: Replicates) -> ModelResult:
@@ -263,14 +265,10 @@ class _Steps:
         panels = [(title, each.size, *each.edges) for title, each in shown.items()]
         return replace(result, drawing=draw_networks(panels, self.settings.seed))
 
-    def _with_prediction(
-        self, result: ModelResult, fit: Fit, replicates: Replicates | None
-    ) -> Entrant:
+    def _predict(self, fit: Fit, replicates: Replicates | None) -> Predicted:
         if self.settings.cv == "none" and not fit.forecasts and fit.refit:
-            result.not_checked["Link prediction"] = "Cross-validation was turned off."
-            return Entrant(result, fit)
-
-        predicted = predict(
+            return Predicted(reason="Cross-validation was turned off.")
+        return predict(
             self.network,
             fit,
             self.plan,
@@ -279,6 +277,8 @@ class _Steps:
             replicate_frequencies=frequencies_in(replicates, self.workers) if replicates else None,
             calibration_test=self.settings.calibration_test,
         )
+
+    def _with_prediction(self, result: ModelResult, fit: Fit, predicted: Predicted) -> Entrant:
         if predicted.reason:
             result.not_checked["Link prediction"] = predicted.reason
         if predicted.scored and self.settings.name_nodes:

@@ -1,5 +1,6 @@
 """From a fit to the reported scores and calibration."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from gofreport.prediction.calibration import calibrate
 from gofreport.prediction.estimation import estimation_null
 from gofreport.prediction.folds import Plan
 from gofreport.prediction.frequencies import Frequencies
-from gofreport.prediction.reliability import NullCurves, Reliability
+from gofreport.prediction.reliability import NullCurves
 from gofreport.prediction.scored import Scored, log_losses
 from gofreport.prediction.scores import mean_scores, ranking_scores, training_densities
 from gofreport.prediction.sources import Source, from_folds, from_forecasts, in_sample
@@ -23,9 +24,14 @@ from gofreport.simulation.workers import Workers
 
 @dataclass(frozen=True)
 class Predicted:
-    result: Prediction | None = None
+    scoring: Callable[[], Prediction] | None = None
     scored: Scored | None = None
     reason: str | None = None  # why there is neither
+
+    @property
+    def result(self) -> Prediction | None:
+        """Waits for the scoring, which may run beside other work until then."""
+        return self.scoring() if self.scoring else None
 
 
 def predict(
@@ -44,7 +50,7 @@ def predict(
     """
     if not network.pair_count:
         return Predicted(reason="The network has no observed pairs to predict.")
-    training_loss = None
+    seen = None
     try:
         if fit.forecasts:
             source = from_forecasts(network, fit.forecasts)
@@ -53,42 +59,43 @@ def predict(
             if fit.probabilities or fit.simulates:
                 pairs = source.scored.first_repeat().pairs
                 seen = in_sample(network, fit, pairs, streams, replicate_frequencies).scored
-                training_loss = seen.mean(log_losses(seen.outcomes, seen.probabilities))
         else:
             source = in_sample(network, fit, plan.pairs, streams, replicate_frequencies)
     except FitError as error:
         return Predicted(reason=str(error))
-    calibration = _calibration(network, fit, source, calibration_test, streams, workers)
-    return Predicted(_result(network, plan, source, calibration, training_loss), source.shared)
+    model_null = _model_null(network, fit, source, calibration_test, streams, workers)
+
+    def score() -> Prediction:
+        calibration = calibrate(
+            network,
+            source.scored,
+            source.curve,
+            streams.child("coins").rng(),
+            blocks=fit.blocks,
+            held_out=source.held_out,
+            untestable=source.untestable,
+            model_null=model_null,
+        )
+        training_loss = seen.mean(log_losses(seen.outcomes, seen.probabilities)) if seen else None
+        return _result(network, plan, source, calibration, training_loss)
+
+    return Predicted(workers.begin(score), source.shared)
 
 
-def _calibration(
+def _model_null(
     network: Network, fit: Fit, source: Source, refit_test: bool, streams: Streams, workers: Workers
-) -> Calibration:
-    once = source.scored.first_repeat()
-    curve = Reliability.of(once)
-    model_null: NullCurves | str = "The model was not cross-validated."
-    if source.validate:
-        model_null = "The test that allows for estimation was turned off."
-        if refit_test:
-            model_null = estimation_null(
-                network, fit, once, source.refits, source.validate, curve, streams, workers
-            )
-        if isinstance(model_null, str):
-            model_null += (
-                " Without this test, miscalibration is no evidence against the family: estimating "
-                "a true model causes some too."
-            )
-    return calibrate(
-        network,
-        source.scored,
-        curve,
-        streams.child("coins").rng(),
-        blocks=fit.blocks,
-        held_out=source.held_out,
-        untestable=source.untestable,
-        model_null=model_null,
-    )
+) -> NullCurves | str:
+    if not source.validate:
+        return "The model was not cross-validated."
+    found: NullCurves | str = "The test that allows for estimation was turned off."
+    if refit_test:
+        found = estimation_null(network, fit, source, streams, workers)
+    if isinstance(found, str):
+        found += (
+            " Without this test, miscalibration is no evidence against the family: estimating "
+            "a true model causes some too."
+        )
+    return found
 
 
 def _result(

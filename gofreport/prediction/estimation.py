@@ -1,7 +1,5 @@
 """How much miscalibration comes from estimating a true model: cross-validate its replicates."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from gofreport.arrays import Floats
@@ -10,7 +8,7 @@ from gofreport.models.protocol import Fit
 from gofreport.network import Network
 from gofreport.odds import IndependentSampler
 from gofreport.prediction.reliability import NullCurves, Reliability
-from gofreport.prediction.scored import Scored
+from gofreport.prediction.sources import Source
 from gofreport.prediction.tempering import tempered
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
@@ -34,16 +32,11 @@ def null_draws(network: Network, fit: Fit, pairs: int, refits: int) -> int:
 
 
 def estimation_null(
-    network: Network,
-    fit: Fit,
-    scored: Scored,
-    refits: int,
-    validate: Callable[[Network, Streams], Scored],
-    curve: Reliability,
-    streams: Streams,
-    workers: Workers,
+    network: Network, fit: Fit, source: Source, streams: Streams, workers: Workers
 ) -> NullCurves | str:
-    """Curves of networks drawn from the fit, each scored by `validate`; or why there are none."""
+    """Curves of networks drawn from the fit, each validated as `source` was; or why none are."""
+    scored, refits, validate = source.scored.first_repeat(), source.refits, source.validate
+    assert validate
     if fit.sample is None:
         return "The model cannot draw networks one at a time, so its fitting cannot be simulated."
     if fit.refit_is_slow or scored.from_replicates:
@@ -60,7 +53,7 @@ def estimation_null(
         sample, _ = fit.conditional.start(streams.child("start").rng())
     elif fit.odds:
         sample = IndependentSampler(network, tempered(fit.odds, scored))
-    forecasts = curve.forecasts
+    forecasts = source.curve.forecasts
 
     def null_curve(index: int) -> tuple[Floats, float]:
         own = Reliability.of(validate(sample(streams.rng(index)), streams.child(index)))

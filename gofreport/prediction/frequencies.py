@@ -32,10 +32,10 @@ def frequencies_in(replicates: Replicates, workers: Workers) -> Frequencies:
 
     def edge_keys() -> Iterator[Ints]:
         if replicates.dependent:
-            yield from (pair_keys(*replicates[i].edges) for i in range(replicates.count))
+            yield from (_keys_of(replicates, 0, i) for i in range(replicates.count))
             return
         # A part at a time, since the edges of a large network's replicates would fill the memory.
-        step = max(workers.jobs, EDGES_HELD // max(replicates[0].edge_count, 1))
+        step = max(workers.jobs, EDGES_HELD // max(len(_keys_of(replicates, 0, 0)), 1))
         for start in range(0, REPLICATES, step):
             yield from workers.map(
                 partial(_keys_of, replicates, start),
@@ -48,7 +48,7 @@ def frequencies_in(replicates: Replicates, workers: Workers) -> Frequencies:
 
 
 def _keys_of(replicates: Replicates, start: int, index: int) -> Ints:
-    return pair_keys(*replicates[start + index].edges)
+    return replicates.reduced(lambda drawn, _: pair_keys(*drawn.edges), start + index)
 
 
 def _count(edge_keys: Iterable[Ints], tails: Ints, heads: Ints) -> tuple[Ints, int]:

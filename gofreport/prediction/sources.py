@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from gofreport.arrays import Ints
+from gofreport.arrays import Ints, cached
 from gofreport.errors import FitError
 from gofreport.models.protocol import Fit, Fitter, Forecasts
 from gofreport.network import Network
@@ -16,6 +16,7 @@ from gofreport.prediction.folds import RANKING_FOLDS, Plan
 from gofreport.prediction.forecasts import enrichment, score_forecasts
 from gofreport.prediction.frequencies import Frequencies, count_edges, replicates_of, smoothed
 from gofreport.prediction.listing import Listing
+from gofreport.prediction.reliability import Reliability
 from gofreport.prediction.scored import Scored
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
@@ -41,6 +42,11 @@ class Source:
     @property
     def held_out(self) -> bool:
         return self.kind in ("cross-validation", "forecasts")
+
+    @cached
+    def curve(self) -> Reliability:
+        """Of the first repeat, in which each outcome appears once."""
+        return Reliability.of(self.scored.first_repeat())
 
 
 def from_forecasts(network: Network, forecasts: Forecasts) -> Source:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -64,14 +65,15 @@ class Replicates:
         label: str,
         compiled: bool = True,
     ) -> list[T]:
-        def task(index: int) -> T:
-            rng = self.streams.rng(index)
-            try:
-                return reduce(self.get(index, rng), rng)
-            except InputError as error:
-                raise type(error)(f"Replicate {index + 1}: {error}") from error.__cause__
-
+        task = partial(self.reduced, reduce)
         return workers.map(task, self.count, label, threads=self.compiled and compiled)
+
+    def reduced(self, reduce: Callable[[Network, Generator], T], index: int) -> T:
+        rng = self.streams.rng(index)
+        try:
+            return reduce(self.get(index, rng), rng)
+        except InputError as error:
+            raise type(error)(f"Replicate {index + 1}: {error}") from error.__cause__
 
 
 def evenly(total: int, most: int) -> Ints:

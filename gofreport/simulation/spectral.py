@@ -3,6 +3,7 @@
 import numpy as np
 
 from gofreport.arrays import Floats, cached
+from gofreport.models.protocol import Sampler
 from gofreport.network import Network
 from gofreport.odds import EdgeOdds, IndependentSampler
 from gofreport.results import SpectralFit
@@ -24,10 +25,15 @@ class SpectralYardstick:
         self.streams, self.workers = streams, workers
         self.observed = signature.compute(network)
 
-    def fit(self, replicates: Replicates) -> SpectralFit:
-        spectra = self._spectra(replicates.thinned(DRAWS))
+    def fit(self, sample: Sampler | None, replicates: Replicates) -> SpectralFit:
+        """`sample` is what drew the replicates, if anything did."""
+        if isinstance(sample, IndependentSampler) and sample.odds.equals(self._baseline_odds):
+            spectra = self._baseline_spectra[: replicates.count]
+        else:
+            spectra = self._spectra(replicates.thinned(DRAWS))
         distances = np.linalg.norm(spectra - self.observed, axis=1)
-        fits = 1 - distances / self._baseline if self._baseline > 1e-12 else distances * np.nan
+        baseline = np.linalg.norm(self._baseline_spectra - self.observed, axis=1).mean()
+        fits = 1 - distances / baseline if baseline > 1e-12 else distances * np.nan
         centre = spectra.mean(axis=0)
         distance = np.linalg.norm(self.observed - centre)
         lower, upper = np.percentile(fits, [5, 95])
@@ -44,13 +50,16 @@ class SpectralYardstick:
         )
 
     @cached
-    def _baseline(self) -> float:
+    def _baseline_odds(self) -> EdgeOdds:
         network = self.network
         density = network.edge_count / network.pair_count
         rates = density * (1 - np.eye(2) if network.bipartite else np.ones((1, 1)))
-        sample = IndependentSampler(network, EdgeOdds.of_blocks(network.sides, rates))
-        spectra = self._spectra(Replicates.sampled(sample, DRAWS, self.streams, True))
-        return float(np.linalg.norm(spectra - self.observed, axis=1).mean())
+        return EdgeOdds.of_blocks(network.sides, rates)
+
+    @cached
+    def _baseline_spectra(self) -> Floats:
+        sample = IndependentSampler(self.network, self._baseline_odds)
+        return self._spectra(Replicates.sampled(sample, DRAWS, self.streams, True))
 
     def _spectra(self, replicates: Replicates) -> Floats:
         compute = self.signature.compute

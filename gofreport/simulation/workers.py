@@ -8,7 +8,8 @@ from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from functools import lru_cache
+from functools import cache, lru_cache
+from threading import Thread
 from typing import Any, TypeAlias, TypeVar
 
 import cloudpickle
@@ -79,6 +80,22 @@ class Workers:
                 results[numbers.start : numbers.stop] = values
                 bar.update(len(values))
         return results
+
+    def begin(self, step: Callable[[], T]) -> Callable[[], T]:
+        """Starts array work that cannot be split, to run beside later tasks. The answer waits."""
+        if self.jobs == 1:
+            return cache(step)
+        future: Future[T] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(step())
+            except BaseException as error:
+                future.set_exception(error)
+
+        # Unlike a pool's thread, a daemon does not hold up the exit after Ctrl-C.
+        Thread(target=work, daemon=True).start()
+        return future.result
 
     def _here(self, task: Task, count: int, threads: bool) -> Batches:
         """Works alone until the pace shows that help would pay."""
