@@ -17,6 +17,7 @@ from gofreport.statistics.lanes import LANES, aligned_zeros, load, splat, store,
 from gofreport.statistics.ranking import by_degree
 
 _BAND_BITS = 13
+MOST_UNBANDED = 1 << _BAND_BITS  # nodes
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def _laplacian_bound(indptr: Ints, indices: Ints, degrees: Ints) -> float:
 
 def _banded(network: Network) -> Pairs:
     """Empty where the whole network fits the cache."""
-    if network.size <= 1 << _BAND_BITS:
+    if network.size <= MOST_UNBANDED:
         return np.empty(0, np.int32), np.empty(0, np.int32)
     return _split_into_bands(*network.derived(by_degree)[:2])
 

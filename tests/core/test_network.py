@@ -80,3 +80,11 @@ def test_each_pair_is_drawn_with_its_probability(kind, form):
     mean = sum(sample(rng).adjacency() for _ in range(2000)).toarray() / 2000
     chances *= network.observed_mask()
     assert (abs(mean - chances) <= 4.5 * np.sqrt(chances * (1 - chances) / 2000) + 1e-12).all()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_has_edges_follows_the_adjacency(kind):
+    network, nodes = random_network(kind), np.arange(30)
+    found = network.has_edges(nodes[:, None], nodes)
+    assert (found == network.adjacency().toarray()).all()
+    assert not network.has_edges(np.array([-1, 30, 0]), np.array([0, 0, 30])).any()

@@ -3,16 +3,13 @@
 import numpy as np
 from scipy.special import expit
 
-from gofreport import specs
 from gofreport.models.protocol import Fit, Forecasts
 from gofreport.network import Network
 from gofreport.odds import EdgeOdds, IndependentSampler
 from gofreport.prediction import plan_folds, predict
-from gofreport.results import Settings
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
 
-KINDS = ["undirected", "directed", "bipartite"]
 SCHEMES = ["latin", "random", "net", "loo"]
 ONE = Workers(jobs=1)
 
@@ -48,10 +45,6 @@ def beta_truth(size, seed, mean=-1.15, kind="undirected"):
 def stretched(probabilities, factor):
     log_odds = np.log(probabilities / (1 - probabilities))
     return expit(log_odds.mean() + factor * (log_odds - log_odds.mean()))
-
-
-def fitted(spec, network):
-    return specs.candidates(spec, Settings())[0].fit(network, np.random.default_rng(0))
 
 
 def forecasting(tails, heads, probabilities, rate=None):

@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 from sklearn.isotonic import IsotonicRegression
 
+from gofreport.compiled import random_state
 from gofreport.errors import FitError
 from gofreport.models.protocol import Fit
 from gofreport.odds import EdgeOdds
 from gofreport.prediction import estimation, listing, reliability
 from gofreport.prediction.tempering import tempered
+from tests.graphs import fitted
 from tests.prediction.making import (
     beta_truth,
     drawn,
-    fitted,
     forecasting,
     network_of,
     rejection_rate,
@@ -51,6 +52,19 @@ def test_the_curve_and_the_split_equal_scikit_learn(size):
     gaps = abs(isotonic.predict(found.reliability.x) - found.reliability.y)
     assert gaps.mean() < (1e-12 if len(forecasts) <= reliability.LEVELS else 0.01)
     assert sum(found.histogram.counts) == len(outcomes)
+
+
+@pytest.mark.parametrize("highest", [0.0, 0.01, 0.19, 0.6, 1.0])
+def test_coin_flips_have_the_mean_and_variance_of_their_chances(highest):
+    chances, weights, draws = np.linspace(0, highest, 200), np.linspace(1, 9, 200), 20_000
+    state = random_state(np.random.default_rng(0))
+    edges, pairs = reliability._flip(state, chances, weights, np.array([0, 200]), draws)
+    for found, mean, variance in [
+        (edges, chances.sum(), chances @ (1 - chances)),
+        (pairs - edges, weights @ (1 - chances), weights**2 * chances @ (1 - chances)),
+    ]:
+        assert found.mean() == pytest.approx(mean, abs=4 * np.sqrt(variance / draws) + 1e-6)
+        assert found.var() == pytest.approx(variance, rel=0.06, abs=1e-6)
 
 
 def test_true_forecasts_pass_and_stretched_ones_fail(few_flips):

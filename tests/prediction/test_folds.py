@@ -9,7 +9,8 @@ from gofreport.network import Network
 from gofreport.pairs import pair_keys
 from gofreport.prediction import listing, plan_folds
 from gofreport.simulation.streams import Streams
-from tests.prediction.making import KINDS, SCHEMES, drawn, network_of
+from tests.graphs import KINDS
+from tests.prediction.making import SCHEMES, drawn, network_of
 
 
 def keys(pairs):

@@ -8,7 +8,8 @@ import pytest
 from gofreport.models.protocol import Fit
 from gofreport.prediction import cross_validate, listing, plan_folds
 from gofreport.simulation.streams import Streams
-from tests.prediction.making import KINDS, ONE, SCHEMES, drawn, fitted
+from tests.graphs import KINDS, fitted
+from tests.prediction.making import ONE, SCHEMES, drawn
 
 SPECS = [
     "er",

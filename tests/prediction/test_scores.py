@@ -9,15 +9,8 @@ from gofreport.prediction import Scored, listing, log_losses, standard_error
 from gofreport.prediction.crossvalidation import exchangeable_blocks
 from gofreport.prediction.listing import Listing
 from gofreport.prediction.scores import ranking_scores
-from tests.prediction.making import (
-    KINDS,
-    beta_truth,
-    drawn,
-    fitted,
-    forecasting,
-    network_of,
-    run,
-)
+from tests.graphs import KINDS, fitted
+from tests.prediction.making import beta_truth, drawn, forecasting, network_of, run
 
 PATH = [(0, 1), (1, 2), (2, 3)]
 

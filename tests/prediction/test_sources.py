@@ -12,16 +12,8 @@ from gofreport.prediction import estimation, named_tables, reliability
 from gofreport.prediction.frequencies import count_edges
 from gofreport.results import to_dict
 from gofreport.simulation import workers
-from tests.prediction.making import (
-    KINDS,
-    SCHEMES,
-    beta_truth,
-    drawn,
-    fitted,
-    forecasting,
-    network_of,
-    run,
-)
+from tests.graphs import KINDS, fitted
+from tests.prediction.making import SCHEMES, beta_truth, drawn, forecasting, network_of, run
 
 
 def balanced(network, truth):

@@ -8,6 +8,7 @@ import pytest
 
 import gofreport
 from gofreport.models.families import FAMILIES
+from gofreport.statistics import SpectralSignature
 from tests.graphs import build, quick
 
 KARATE = nx.karate_club_graph()
@@ -154,6 +155,17 @@ def test_spectral_fit_follows_its_definition():
     assert found.value == pytest.approx(1 - mean_distance(draws) / baseline, abs=0.02)
     assert found.lower < found.value < found.upper
     assert quick(KARATE, "er", spectral_fit=True).spectral_fit.value == 0
+
+
+@pytest.mark.parametrize("graph", [KARATE, nx.davis_southern_women_graph()])
+@pytest.mark.parametrize("replicates", [19, 199])
+def test_er_reuses_the_baselines_spectra_to_the_same_effect(graph, replicates, monkeypatch):
+    compute, calls = SpectralSignature.compute, []
+    monkeypatch.setattr(SpectralSignature, "compute", lambda *own: calls.append(1) or compute(*own))
+    reused = quick(graph, "er", replicates, spectral_fit=True).spectral_fit
+    assert len(calls) == 1 + 99
+    monkeypatch.setattr(gofreport.EdgeOdds, "equals", lambda *_: False)
+    assert quick(graph, "er", replicates, spectral_fit=True).spectral_fit == reused
 
 
 def test_the_political_blogs_reject_both_simple_models(networks):

@@ -62,6 +62,20 @@ def test_a_task_that_cannot_be_pickled_runs_here(eager):
     )
 
 
+def test_a_begun_step_runs_beside_the_caller():
+    released = threading.Event()
+    answer = Workers(2).begin(lambda: released.wait(60))
+    released.set()
+    assert answer() is True
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_begun_steps_error_reaches_the_caller(jobs):
+    answer = Workers(jobs).begin(lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        answer()
+
+
 def test_a_workers_error_keeps_its_replicate_number(eager):
     def sampler(rng):
         time.sleep(0.005)

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gofreport.errors import InputError
-from gofreport.statistics import spectral_signature
+from gofreport.statistics import chebyshev, spectral_signature
 from tests.statistics.graphs import chosen, curve, network_of
 
 NAMES = ["laplacian_spectrum", "normalised_spectrum"]
@@ -55,6 +55,37 @@ def test_estimated_above_that_unless_asked(name):
     assert_array_equal(found == 0, ranks < nx.number_connected_components(graph))
     assert np.linalg.norm(found - expected) < 0.03 * np.linalg.norm(expected)
     assert_allclose(curve(network, name, exact_spectrum=True), expected, rtol=0, atol=1e-10)
+
+
+def hub_beside(graph, degree):
+    """A sparse network with one hub, joined by an edge to `graph`."""
+    joined = nx.disjoint_union(nx.random_regular_graph(3, 600, 0), graph)
+    joined.add_edges_from([(len(joined), node) for node in range(degree)] + [(599, 600)])
+    return joined
+
+
+@pytest.mark.parametrize(
+    ("graph", "tolerance"),
+    [
+        (nx.barabasi_albert_graph(600, 3, 0), 1e-6),
+        (nx.gnm_random_graph(600, 6000, 0), 1e-3),
+        (hub_beside(nx.turan_graph(40, 2), 35), 1e-3),
+        (nx.disjoint_union(nx.gnm_random_graph(600, 3000, 0), nx.star_graph(90)), 1e-9),
+        (nx.grid_2d_graph(25, 25), 0.01),
+    ],
+    ids=["hubs", "random", "not at the hub", "in a small component", "grid"],
+)
+def test_the_largest_eigenvalue_is_not_smoothed(graph, tolerance):
+    found = [curve(network_of(graph), NAMES[0], seed=seed)[-1] for seed in range(5)]
+    assert_allclose(found, exact(graph, NAMES[0])[-1], rtol=tolerance)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_bands_of_rows_change_only_the_rounding(name, monkeypatch):
+    graph = nx.barabasi_albert_graph(chebyshev.MOST_UNBANDED + 500, 2, 0)
+    banded = curve(network_of(graph), name)
+    monkeypatch.setattr(chebyshev, "MOST_UNBANDED", len(graph))
+    assert_allclose(curve(network_of(graph), name), banded, rtol=1e-3)
 
 
 def test_the_seed_alone_fixes_the_probes():
