@@ -18,6 +18,7 @@ from gofreport.network import Network
 from gofreport.odds import EdgeOdds, IndependentSampler
 from gofreport.readers import read_network
 from gofreport.statistics import select, spectral_signature
+from gofreport.statistics.definition import LARGE
 from gofreport.statistics.pairwise_partners import SOURCES
 
 DRAWS = 6
@@ -88,17 +89,36 @@ def dense_residual_extremes(network, odds):
     return np.linalg.eigvalsh(residuals)[[0, -1]] / np.sqrt(network.size - 1)
 
 
-def report_spectra(name, network):
-    drawn, models = replicates_by_model(network)
-    exact = spectral_fits(network, drawn, 0, exact_spectrum=True)
-    errors = np.abs([spectral_fits(network, drawn, seed) - exact for seed in SEEDS]).max(0)
-    for model, fit, error in list(zip(drawn, exact, errors, strict=True))[1:]:
+def copies_of(network):
+    """Enough disjoint copies to count as large. Each eigenvalue is repeated once a copy."""
+    count = LARGE // network.size + 1
+    ends = np.concatenate([np.add(network.edges, i * network.size) for i in range(count)], axis=1)
+    return Network.build([f"{node:06}" for node in range(count * network.size)], *ends)
+
+
+def report_estimates(name, network, drawn, exact_fits, exact_spectra):
+    errors = np.abs([spectral_fits(network, drawn, seed) - exact_fits for seed in SEEDS]).max(0)
+    for model, fit, error in list(zip(drawn, exact_fits, errors, strict=True))[1:]:
         print(f"{name}: spectral fit, {model}: {fit:.3f}, error {error:.4f}")
-    for curve in "laplacian_spectrum", "normalised_spectrum":
-        exact = statistic(network, curve, 0, exact_spectrum=True).compute(network, None)
+    for curve, values in exact_spectra.items():
+        values = np.repeat(values, network.size // len(values))
+        ranks = np.array(statistic(network, curve, 0).axis(network.size)) - 1
+        exact = values[ranks] / (values.sum() if curve == "laplacian_spectrum" else 1)
         found = [statistic(network, curve, seed).compute(network, None) for seed in SEEDS]
         error = np.linalg.norm(found - exact, axis=1).max() / np.linalg.norm(exact)
         print(f"{name}: {curve}: relative error {error:.4f}")
+
+
+def report_spectra(name, network):
+    drawn, models = replicates_by_model(network)
+    fits = spectral_fits(network, drawn, 0, exact_spectrum=True)
+    spectra = {
+        curve: np.linalg.eigvalsh(csgraph.laplacian(network.adjacency(), normed).toarray())
+        for curve, normed in [("laplacian_spectrum", False), ("normalised_spectrum", True)]
+    }
+    report_estimates(name, network, drawn, fits, spectra)
+    copied = {model: [copies_of(each) for each in others] for model, others in drawn.items()}
+    report_estimates(f"{name}, copied", copies_of(network), copied, fits, spectra)
     odds = models["beta"]
     found = [
         statistic(network, "residual_eigenvalue", seed).compute(network, odds) for seed in SEEDS
