@@ -6,7 +6,7 @@ smooth distribution (Weiße, Wellein, Alvermann and Fehske 2006). Its quantiles 
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,15 @@ from gofreport.statistics.ranking import by_degree
 
 _BAND_BITS = 13
 MOST_UNBANDED = 1 << _BAND_BITS  # nodes
+DIAGONAL, WEIGHT, MASS = range(3)  # the columns of `terms`, which has a row for each node
+
+
+class Parts(NamedTuple):
+    """Some components of a network, in the numbers that `by_degree` gives its nodes."""
+
+    nodes: Ints  # in rising order
+    labels: Ints  # each node's component from 0, or −1 for the rest
+    components: int
 
 
 @dataclass(frozen=True)
@@ -33,39 +42,34 @@ class Probing:
             "random probes, the same for every network."
         )
 
-    def laplacian(self, network: Network, labels: Ints) -> Floats:
-        """The spectrum of D − A on the components labelled 0, 1, …; the rest are labelled −1.
+    def laplacian(self, network: Network, parts: Parts) -> Floats:
+        """The spectrum of D − A on `parts`.
 
         Smoothing alone would smear the few large eigenvalues, which weigh most. They lie close
         to the largest degrees, so the degrees are smoothed alike, and only the gap between the
         two smoothed curves is added to the true degrees.
         """
-        indptr, indices, order = network.derived(by_degree)
-        degrees, ones = np.diff(indptr), np.ones(network.size)
-        half = _laplacian_bound(indptr, indices, degrees.astype(np.int32)) / 2
-        moments = self._moments(network, labels, degrees / half - 1, ones / half, ones)
-        degrees = degrees[labels[order] >= 0]
-        values, repeats = np.unique(degrees, return_counts=True)
-        angles = np.outer(np.arange(self.moments), np.arccos(values / half - 1))
-        return degrees + half * (_quantiles(moments) - _quantiles(np.cos(angles) @ repeats))
+        indptr, indices, _ = network.derived(by_degree)
+        half = _laplacian_bound(indptr, indices) / 2
+        degrees, of_degrees = _degree_moments(indptr, parts.nodes, half, self.moments)
+        smoothed = self._smoothed(network, parts, _laplacian_terms(indptr, half))
+        return degrees + half * (smoothed - _quantiles(of_degrees, *_integrator(self.moments)))
 
-    def normalised(self, network: Network, labels: Ints) -> Floats:
+    def normalised(self, network: Network, parts: Parts) -> Floats:
         """The same for the normalised Laplacian, through the similar matrix I − D⁻¹A."""
-        degrees = np.maximum(np.diff(network.derived(by_degree)[0]), 1.0)
-        return 1 + _quantiles(self._moments(network, labels, 0 * degrees, 1 / degrees, degrees))
+        return 1 + self._smoothed(network, parts, _normalised_terms(network.derived(by_degree)[0]))
 
-    def _moments(self, network: Network, labels: Ints, *terms: Floats) -> Floats:
+    def _smoothed(self, network: Network, parts: Parts, terms: Floats) -> Floats:
         indptr, indices, order = network.derived(by_degree)
-        labels = labels[order]
-        nodes, count = np.flatnonzero(labels >= 0), labels.max() + 1
-        singles = (term.astype(np.float32) for term in terms)
-        entries = indptr, indices, *network.derived(_banded)
-        arguments = *entries, nodes, labels, count, *singles, self.moments
-        blocks = _signs(self.seed, network.size, self.probes // LANES)
-        moments = np.sum([_block_moments(*arguments, signs[order]) for signs in blocks], 0)
+        arguments = indptr, indices, *network.derived(_banded), *parts, terms, order
+        moments = np.zeros(self.moments)
+        for signs in _signs(self.seed, network.size, self.probes // LANES):
+            moments += _block_moments(*arguments, signs, self.moments)
         # The probes leave out each component's eigenvalue of 0, which is known, and maps to −1.
-        moments *= (len(nodes) - count) / moments[0]
-        return moments + count * (-1) ** np.arange(self.moments)
+        moments *= (len(parts.nodes) - parts.components) / moments[0]
+        moments[::2] += parts.components
+        moments[1::2] -= parts.components
+        return _quantiles(moments, *_integrator(self.moments))
 
 
 @lru_cache(maxsize=4)
@@ -83,16 +87,64 @@ def _integrator(count: int) -> tuple[Floats, Floats]:
     return np.cos(angles), np.column_stack([np.pi - angles, waves]) / np.pi
 
 
-def _quantiles(moments: Floats) -> Floats:
-    points, integrator = _integrator(len(moments))
-    below = np.maximum.accumulate(integrator @ moments)
-    return np.interp(np.arange(round(moments[0])) + 0.5, below, points)
+@kernel(fastmath={"reassoc", "contract"})
+def _quantiles(moments: Floats, points: Floats, integrator: Floats) -> Floats:
+    """Where the smoothed mass passes ½, 1½, and so on."""
+    values, found, before = np.ones(round(moments[0])), 0, 0.0
+    for point in range(1, len(points)):
+        below = 0.0
+        for order in range(len(moments)):
+            below += integrator[point, order] * moments[order]
+        while found < len(values) and found + 0.5 < below:
+            share = (found + 0.5 - before) / (below - before)
+            values[found] = points[point - 1] + share * (points[point] - points[point - 1])
+            found += 1
+        before = max(before, below)
+    return values
 
 
 @kernel
-def _laplacian_bound(indptr: Ints, indices: Ints, degrees: Ints) -> float:
+def _degree_moments(indptr: Ints, nodes: Ints, half: float, count: int) -> tuple[Floats, Floats]:
+    """The nodes' degrees, which come in runs, and their moments on the Laplacian's scale."""
+    degrees, moments, run = np.empty(len(nodes)), np.zeros(count), 0
+    for place in range(len(nodes)):
+        degrees[place] = indptr[nodes[place] + 1] - indptr[nodes[place]]
+    for place in range(len(nodes)):
+        run += 1
+        if place + 1 == len(nodes) or degrees[place + 1] != degrees[place]:
+            scaled = degrees[place] / half - 1
+            current, earlier = 1.0, scaled
+            for order in range(count):
+                moments[order] += run * current
+                current, earlier = 2 * scaled * current - earlier, current
+            run = 0
+    return degrees, moments
+
+
+@kernel
+def _laplacian_terms(indptr: Ints, half: float) -> Floats:
+    terms = np.ones((len(indptr) - 1, 3), np.float32)
+    for node in range(len(terms)):
+        terms[node, DIAGONAL] = (indptr[node + 1] - indptr[node]) / half - 1
+        terms[node, WEIGHT] = 1 / half
+    return terms
+
+
+@kernel
+def _normalised_terms(indptr: Ints) -> Floats:
+    terms = np.zeros((len(indptr) - 1, 3), np.float32)
+    for node in range(len(terms)):
+        degree = max(indptr[node + 1] - indptr[node], 1)
+        terms[node, WEIGHT], terms[node, MASS] = 1 / degree, degree
+    return terms
+
+
+@kernel
+def _laplacian_bound(indptr: Ints, indices: Ints) -> float:
     """No eigenvalue exceeds the largest sum of a degree and its neighbours' mean degree."""
-    bound = 0.0
+    bound, degrees = 0.0, np.empty(len(indptr) - 1, np.int32)
+    for node in range(len(degrees)):
+        degrees[node] = indptr[node + 1] - indptr[node]
     for node in range(len(degrees)):
         degree, around = degrees[node], 0
         for entry in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
@@ -133,13 +185,12 @@ def _block_moments(
     nodes: Ints,
     labels: Ints,
     components: int,
-    diagonal: Floats,
-    weights: Floats,
-    masses: Floats,
-    count: int,
+    terms: Floats,
+    order: Ints,
     signs: Ints,
+    count: int,
 ) -> Floats:
-    """Moments of `diagonal` − `weights` A, which is symmetric under the inner product `masses`.
+    """Moments of diagonal − weight × A, which is symmetric under the masses' inner product.
 
     Each product with the matrix gives two moments, as T(2k) = 2 T(k)² − 1.
     """
@@ -148,17 +199,17 @@ def _block_moments(
     sums = aligned_zeros(LANES * components, np.float32)
     volumes, moments = np.zeros(components), np.zeros(count + 1)
     for node in nodes:
-        size, label = 1 / np.sqrt(masses[node]), labels[node]
+        size, label = 1 / np.sqrt(terms[node, MASS]), labels[node]
         for probe in range(LANES):
-            current[LANES * node + probe] = size * (2 * (signs[node] >> probe & 1) - 1)
-        weighted = splat(masses[node]) * load(current, LANES * node)
+            current[LANES * node + probe] = size * (2 * (signs[order[node]] >> probe & 1) - 1)
+        weighted = splat(terms[node, MASS]) * load(current, LANES * node)
         store(sums, LANES * label, load(sums, LANES * label) + weighted)
-        volumes[label] += masses[node]
+        volumes[label] += terms[node, MASS]
     for node in nodes:
         mean = load(sums, LANES * labels[node]) / splat(np.float32(volumes[labels[node]]))
         centred = load(current, LANES * node) - mean
         store(current, LANES * node, centred)
-        moments[0] += masses[node] * total(centred * centred)
+        moments[0] += terms[node, MASS] * total(centred * centred)
     around, zero = aligned_zeros(LANES * len(signs), np.float32), splat(np.float32(0))
     for step in range(count // 2):
         factor, crossed, squared = splat(np.float32(2 if step else 1)), 0.0, 0.0
@@ -173,11 +224,11 @@ def _block_moments(
             else:
                 summed = _sum_around(indptr, indices, current, node)
             own = load(current, LANES * node)
-            product = splat(diagonal[node]) * own - splat(weights[node]) * summed
+            product = splat(terms[node, DIAGONAL]) * own - splat(terms[node, WEIGHT]) * summed
             following = factor * product - load(earlier, LANES * node)
             store(earlier, LANES * node, following)
-            crossed += masses[node] * total(following * own)
-            squared += masses[node] * total(following * following)
+            crossed += terms[node, MASS] * total(following * own)
+            squared += terms[node, MASS] * total(following * following)
         moments[2 * step + 1] = 2 * crossed - moments[1] if step else crossed
         moments[2 * step + 2] = 2 * squared - moments[0]
         current, earlier = earlier, current

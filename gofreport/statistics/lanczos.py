@@ -92,19 +92,20 @@ def ritz_values(
 
 
 @kernel
-def largest_of_laplacian(indptr: Ints, indices: Ints, start: Floats) -> float:
-    """On the components that `start` touches.
+def largest_of_laplacian(
+    indptr: Ints, indices: Ints, order: Ints, nodes: Ints, start: Floats
+) -> float:
+    """Of the components made of `nodes`, in a network renumbered by rising degree.
 
     Its eigenvector lies mostly on the largest degrees, so a start that favours them saves steps.
     """
-    size, most = len(start), 1
-    for node in range(size):
-        most = max(most, (indptr[node + 1] - indptr[node]) * (start[node] != 0))
-    vector, product, square = start.copy(), np.zeros(size), 0.0
-    for node in range(size):
-        vector[node] *= min((indptr[node + 1] - indptr[node]) / most, 1.0) ** 32 + 1e-3
+    size, most = len(start), indptr[nodes[-1] + 1] - indptr[nodes[-1]]
+    vector, product, square = np.zeros(size, start.dtype), np.zeros(size), 0.0
+    for node in nodes:
+        favour = ((indptr[node + 1] - indptr[node]) / most) ** 32 + 1e-3
+        vector[node] = start[order[node]] * favour
         square += vector[node] * vector[node]
-    for node in range(size):
+    for node in nodes:
         vector[node] /= math.sqrt(square)
     alphas, squares, beta = np.zeros(LAPLACIAN_STEPS), np.zeros(LAPLACIAN_STEPS + 1), 0.0
     for step in range(LAPLACIAN_STEPS):

@@ -11,7 +11,7 @@ from gofreport.arrays import Floats, Ints
 from gofreport.compiled import kernel
 from gofreport.errors import InputError
 from gofreport.network import Network
-from gofreport.statistics.chebyshev import Probing
+from gofreport.statistics.chebyshev import Parts, Probing
 from gofreport.statistics.components import components
 from gofreport.statistics.definition import LARGE, Setting, Statistic, labelled
 from gofreport.statistics.eigenvalues import RESOLUTION, bisect, tridiagonalise
@@ -118,30 +118,46 @@ def _spectrum(network: Network, normalised: bool, probing: Probing | None) -> Fl
     limit = SMALL_COMPONENT if probing else EXACT_NODES
     values = _solve_small(indptr, indices, order, bounds, limit, normalised)
     if len(values) < network.size:
-        large = [order[bounds[i] : bounds[i + 1]] for i in np.flatnonzero(np.diff(bounds) > limit)]
         if probing:
-            parts = [_estimate(network, large, normalised, probing)]
+            parts = [_estimate(network, normalised, probing)]
         else:
+            large = (nodes for nodes in np.split(order, bounds[1:-1]) if len(nodes) > limit)
             parts = [_solve_large(indptr, indices, nodes, normalised) for nodes in large]
         values = np.concatenate([values, *parts])
     values.sort()
     return values if normalised else values / max(len(indices), 1)
 
 
-def _estimate(network: Network, large: list[Ints], normalised: bool, probing: Probing) -> Floats:
-    labels = np.full(network.size, -1)
-    for label, nodes in enumerate(large):
-        labels[nodes] = label
+def _estimate(network: Network, normalised: bool, probing: Probing) -> Floats:
+    parts = network.derived(_large_parts)
     if normalised:
-        values = probing.normalised(network, labels)
+        values = probing.normalised(network, parts)
     else:
-        values = np.sort(probing.laplacian(network, labels))
-        indptr, indices, order = network.derived(by_degree)
-        start = start_vector(probing.seed, network.size) * (labels >= 0)
-        values[-1] = largest_of_laplacian(indptr, indices, start[order])
-        values = values.clip(0, values[-1])
-    values[: len(large)] = 0
+        start = start_vector(probing.seed, network.size)
+        largest = largest_of_laplacian(*network.derived(by_degree), parts.nodes, start)
+        values = np.sort(probing.laplacian(network, parts)).clip(0, largest)
+        values[-1] = largest
+    values[: parts.components] = 0
     return values
+
+
+def _large_parts(network: Network) -> Parts:
+    return Parts(*_label_large(*network.derived(components), network.derived(by_degree)[2]))
+
+
+@kernel
+def _label_large(members: Ints, bounds: Ints, order: Ints) -> tuple[Ints, Ints, int]:
+    of_node, count = np.full(len(order), -1, np.int32), 0
+    for component in range(len(bounds) - 1):
+        if bounds[component + 1] - bounds[component] > SMALL_COMPONENT:
+            for place in range(bounds[component], bounds[component + 1]):
+                of_node[members[place]] = count
+            count += 1
+    nodes, labels, found = np.empty(len(order), np.int32), np.empty(len(order), np.int32), 0
+    for rank in range(len(order)):
+        nodes[found], labels[rank] = rank, of_node[order[rank]]
+        found += labels[rank] >= 0
+    return nodes[:found], labels, count
 
 
 def _solve_large(indptr: Ints, indices: Ints, nodes: Ints, normalised: bool) -> Floats:
