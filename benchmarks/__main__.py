@@ -1,12 +1,12 @@
 """python -m benchmarks [PART]...: measures, and rewrites the tables of docs/speed.md."""
 
-from benchmarks import peers, scaling
+from benchmarks import peers, scaling, shares
 from validation.study import run_named
 
 PARTS = {
     "peers": peers.replicate_times,
     "reports": peers.report_times,
-    "shares": scaling.shares,
+    "shares": shares.table,
     "cores": scaling.cores,
     "growth": scaling.growth,
 }

@@ -71,7 +71,7 @@ def upper_entries(indptr: Ints, indices: Ints) -> Pairs:
         for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             rows[np.uint64(found)], columns[np.uint64(found)] = row, indices[entry]
             found += indices[entry] > row
-    return rows[:count], columns[:count]
+    return rows[:found], columns[:found]
 
 
 @kernel
