@@ -7,7 +7,7 @@ import numpy as np
 
 from gofreport.report.departures import Reading
 from gofreport.report.wording import capital, number, ordinal, percent, uncapital
-from gofreport.results import StatisticResult
+from gofreport.results import Number, StatisticResult
 
 _COUNTS = {
     "edges": "edge",
@@ -31,7 +31,17 @@ def evidence(reading: Reading, model: str = "the model") -> str:
         pairs = _some(number(reading.result.observed[0]), "pair", "has", "have")
         return f"{pairs} an edge at probability 0, or none at probability 1"
     seen, given = _numbers(reading.result, reading.worst, reading.leaves)
-    return f"{_observation(reading, seen)}; {model} gives {given}"
+    caveat = ", by estimate" if _is_estimated(reading.result) else ""
+    return f"{_observation(reading, seen)}{caveat}; {model} gives {given}"
+
+
+def _is_estimated(result: StatisticResult) -> bool:
+    """Pooled counts are exact, and so are residual eigenvalues, to the digits shown."""
+    return bool(result.approximation) and not result.counts and result.topic != "communities"
+
+
+def _roughly(value: Number, digits: int) -> str:
+    return number(value and float(f"{value:.{digits}g}"), digits)
 
 
 def _numbers(result: StatisticResult, at: int, outside: bool) -> tuple[str, str]:
@@ -42,7 +52,7 @@ def _numbers(result: StatisticResult, at: int, outside: bool) -> tuple[str, str]
     # An envelope that allows for the fit has fractional ends, which matter only near zero.
     if result.counts and seen is not None and seen % 1 == 0 and high - low >= 2:
         low, high = math.ceil(low) if low > 1 else low, math.floor(high) if high > 1 else high
-    write, fewest = (percent, 2) if share else (number, 3)
+    write, fewest = (percent, 2) if share else (_roughly if _is_estimated(result) else number, 3)
     for digits in range(fewest, 13):
         observed, *ends = (write(value, digits) for value in (seen, low, high))
         if not outside or observed not in ends:

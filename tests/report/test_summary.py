@@ -9,8 +9,9 @@ from gofreport.report.calibration import group_name
 from gofreport.report.departures import Reading
 from gofreport.report.evidence import evidence
 from gofreport.report.findings import findings_of
+from gofreport.report.tables import cell_text
 from gofreport.report.wording import number, p_value, percent
-from gofreport.results import Departure, Diagnosis, GroupCalibration
+from gofreport.results import Cell, Departure, Diagnosis, GroupCalibration
 
 
 def said(results):
@@ -21,6 +22,25 @@ def test_a_finding_gives_its_numbers(make):
     assert "Triangles are far off. 45 triangles observed; the model gives 8 to 23." in said(
         make.results()
     )
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        (False, "659,000 triangles observed, by estimate; the model gives 556,000 to 601,000"),
+        (True, "658,781 triangles observed; the model gives 555,771 to 601,050"),
+    ],
+)
+def test_an_estimate_is_rounded_and_called_one(make, counts, expected):
+    curve = replace(make.triangles(658_781, 555_771, 601_050), counts=counts, approximation="Some.")
+    assert expected in said(make.results(make.model(statistics={"triangles": curve})))
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [(0.9997984, "0.9998"), (0.999994, "0.999994"), (0.998, "0.998"), (1, "1")]
+)
+def test_a_score_just_short_of_one_is_not_shown_as_one(value, text):
+    assert cell_text(Cell(value=value)) == text
 
 
 def test_findings_are_merged_by_topic_and_ranked_by_size(make):
