@@ -226,7 +226,9 @@ class _Steps:
     def _yardstick(self) -> SpectralYardstick:
         rng, exact = self.streams.child("spectrum").rng(), self.settings.exact_spectrum
         signature = spectral_signature(self.network, rng, exact_spectrum=exact)
-        return SpectralYardstick(self.network, signature, self._replicate_streams, self.workers)
+        return SpectralYardstick(
+            self.network, signature, self.settings.replicates, self._replicate_streams, self.workers
+        )
 
     def _with_structure(
         self, result: ModelResult, fit: Fit, choice: Choice, replicates: Replicates

@@ -19,18 +19,23 @@ class SpectralYardstick:
     """Shared by the models of a run. `streams` are those of their unconditional replicates."""
 
     def __init__(
-        self, network: Network, signature: SpectralSignature, streams: Streams, workers: Workers
+        self,
+        network: Network,
+        signature: SpectralSignature,
+        replicates: int,
+        streams: Streams,
+        workers: Workers,
     ) -> None:
-        self.network, self.signature = network, signature
+        self.network, self.signature, self.draws = network, signature, min(replicates, DRAWS)
         self.streams, self.workers = streams, workers
         self.observed = signature.compute(network)
 
     def fit(self, sample: Sampler | None, replicates: Replicates) -> SpectralFit:
         """`sample` is what drew the replicates, if anything did."""
         if isinstance(sample, IndependentSampler) and sample.odds.equals(self._baseline_odds):
-            spectra = self._baseline_spectra[: replicates.count]
+            spectra = self._baseline_spectra
         else:
-            spectra = self._spectra(replicates.thinned(DRAWS))
+            spectra = self._spectra(replicates.thinned(self.draws))
         distances = np.linalg.norm(spectra - self.observed, axis=1)
         baseline = np.linalg.norm(self._baseline_spectra - self.observed, axis=1).mean()
         fits = 1 - distances / baseline if baseline > 1e-12 else distances * np.nan
@@ -59,7 +64,7 @@ class SpectralYardstick:
     @cached
     def _baseline_spectra(self) -> Floats:
         sample = IndependentSampler(self.network, self._baseline_odds)
-        return self._spectra(Replicates.sampled(sample, DRAWS, self.streams, True))
+        return self._spectra(Replicates.sampled(sample, self.draws, self.streams, True))
 
     def _spectra(self, replicates: Replicates) -> Floats:
         compute = self.signature.compute

@@ -163,7 +163,8 @@ def test_er_reuses_the_baselines_spectra_to_the_same_effect(graph, replicates, m
     compute, calls = SpectralSignature.compute, []
     monkeypatch.setattr(SpectralSignature, "compute", lambda *own: calls.append(1) or compute(*own))
     reused = quick(graph, "er", replicates, spectral_fit=True).spectral_fit
-    assert len(calls) == 1 + 99
+    assert len(calls) == 1 + min(replicates, 99)
+    assert reused.value == 0
     monkeypatch.setattr(gofreport.EdgeOdds, "equals", lambda *_: False)
     assert quick(graph, "er", replicates, spectral_fit=True).spectral_fit == reused
 
