@@ -1,5 +1,6 @@
 """False alarms and power of the two calibration tests."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -7,10 +8,9 @@ import pandas as pd
 from scipy.special import expit, logit
 
 import gofreport
-from gofreport.arrays import Floats
 from validation import networks as truths
 from validation.networks import World
-from validation.study import each, markdown
+from validation.study import each, judged, markdown
 
 NODES, FORECAST_NODES = 60, 100
 LEVEL = 0.05
@@ -49,21 +49,27 @@ def forecast_p_value(stretch: float, index: int) -> float:
     return _calibration(network, rows, index)["p_value"]
 
 
-def _rejected(p_values: Floats | list[float]) -> str:
-    return f"{100 * np.mean(np.less_equal(p_values, LEVEL)):.1f}"
+def _rejected(p_value: Callable[[int], float], count: int, first: int = 0) -> float:
+    return float(np.mean(each(lambda index: p_value(first + index) <= LEVEL, count)))
+
+
+def _model_row(spec: str, networks: int) -> list[str]:
+    p_values = partial(true_model_p_values, spec)
+    plain, model = np.less_equal(each(p_values, networks), LEVEL).mean(axis=0)
+    shown = judged(model, networks, 0, 0.09, partial(_rejected, lambda index: p_values(index)[1]))
+    return [f"`{spec}`", f"{100 * plain:.1f}", shown, "at most 9"]
+
+
+def _forecast_rate(stretch: float, networks: int, least: float, most: float) -> str:
+    rate = partial(_rejected, partial(forecast_p_value, stretch))
+    return judged(rate(networks), networks, least, most, rate)
 
 
 def run(networks: int) -> str:
-    models = []
-    for spec in TRUTHS:
-        plain, model = np.transpose(each(partial(true_model_p_values, spec), networks))
-        models.append([f"`{spec}`", _rejected(plain), _rejected(model), "at most 9"])
+    models = [_model_row(spec, networks) for spec in TRUTHS]
     forecasts = [
-        [label, _rejected(each(partial(forecast_p_value, stretch), networks)), target]
-        for label, stretch, target in [
-            ("The true probabilities", 1, "2.5 to 8"),
-            ("Their log-odds stretched by 1.5", 1.5, "at least 90"),
-        ]
+        ["The true probabilities", _forecast_rate(1, networks, 0.025, 0.08), "2.5 to 8"],
+        ["Their log-odds stretched by 1.5", _forecast_rate(1.5, networks, 0.9, 1), "at least 90"],
     ]
     return "\n\n".join(
         [

@@ -15,6 +15,17 @@ def each(function: Callable[[int], T], count: int) -> list[T]:
         return workers.map(function, count, "networks")
 
 
+def judged(
+    rate: float, count: int, least: float, most: float, rerun: Callable[[int, int], float]
+) -> str:
+    """A percentage. One that misses its target is measured once more, by `rerun(count, first)`."""
+    if least <= rate <= most:
+        return f"{100 * rate:.1f}"
+    again = rerun(5 * count, count)
+    missed = "" if least <= again <= most else ", **misses its target**"
+    return f"{100 * rate:.1f} ({100 * again:.1f} on {5 * count:,} more{missed})"
+
+
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

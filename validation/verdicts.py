@@ -12,7 +12,7 @@ import gofreport
 from gofreport.arrays import Floats
 from validation import networks as truths
 from validation.networks import World
-from validation.study import each, markdown
+from validation.study import each, judged, markdown
 
 REPLICATES = 199
 MOST_FALSE_ALARMS = 0.08
@@ -168,16 +168,15 @@ def measure(row: Row, count: int, first: int = 0) -> tuple[float, float, float, 
     return rejected, inconclusive, any_bin, max(sorted(set(references)), key=references.count)
 
 
+def _rejected(row: Row, count: int, first: int) -> float:
+    return measure(row, count, first=first)[0]
+
+
 def table(rows: list[Row], count: int) -> str:
-    """A row that misses its target is run once more on five times as many fresh networks."""
     lines = []
     for row in rows:
         rejected, inconclusive, any_bin, reference = measure(row, count)
-        shown = f"{100 * rejected:.1f}"
-        if not row.least <= rejected <= row.most:
-            again = measure(row, 5 * count, first=count)[0]
-            missed = "" if row.least <= again <= row.most else ", **misses its target**"
-            shown += f" ({100 * again:.1f} on {5 * count:,} more{missed})"
+        shown = judged(rejected, count, row.least, row.most, partial(_rejected, row))
         percents = [f"{100 * inconclusive:.1f}", f"{100 * any_bin:.0f}"]
         lines.append([row.truth, row.checked_as, row.setting, reference, shown, *percents])
     header = [
