@@ -1,5 +1,6 @@
 """Runs numbered tasks on this machine's cores or on a Dask cluster, with the same results."""
 
+import math
 import pickle
 import signal
 import sys
@@ -25,7 +26,8 @@ Batches: TypeAlias = Generator[tuple[range, list[Any]], None, None]
 
 # In seconds. The clock decides where a task runs, and never what it returns.
 WORTH_THREADS = 0.1
-WORTH_PROCESSES = 1.5
+WORTH_PROCESSES, WORTH_RUNNING_PROCESSES = 1.5, 0.3
+IDLE = 30  # after which the processes end
 SHORTEST_THREAD_TASK = 0.003  # shorter ones mostly wait for the GIL
 BATCH = 0.05
 CONNECT = 5
@@ -47,6 +49,7 @@ class Workers:
         self.jobs, self.scheduler, self.progress = jobs, scheduler, progress
         self.subject = ""  # shown before each bar's label
         self._client: Any = None
+        self._running_until = -math.inf  # processes that have helped need not start again
 
     def __enter__(self) -> "Workers":
         with ExitStack() as stack:
@@ -109,6 +112,8 @@ class Workers:
             pace, previous = took if took > WORTH_PROCESSES else min(took, previous), took
             threaded = threads and pace > SHORTEST_THREAD_TASK
             worth = WORTH_THREADS if threaded else WORTH_PROCESSES
+            if started < self._running_until:
+                worth = min(worth, WORTH_RUNNING_PROCESSES)
             if self.jobs > 1 and count - done > 1 and pace * (count - done) > worth:
                 step = max(1, int(BATCH / pace))
                 batches = deque(range(i, min(i + step, count)) for i in range(done, count, step))
@@ -130,7 +135,7 @@ class Workers:
         if payload is None or len(payload) > LARGEST_PAYLOAD:
             yield from ((numbers, _run(task, numbers)) for numbers in batches)
             return
-        pool = get_reusable_executor(self.jobs - 1, timeout=30, initializer=_ignore_interrupts)
+        pool = get_reusable_executor(self.jobs - 1, timeout=IDLE, initializer=_ignore_interrupts)
         sent: dict[Future[list[Any]], range] = {}
         helping = True
         try:
@@ -145,6 +150,8 @@ class Workers:
                     # Run again here, a failure either shows its true cause or goes away.
                     helping = helping and future.exception() is None
                     yield numbers, future.result() if helping else _run(task, numbers)
+            if helping:
+                self._running_until = time.perf_counter() + IDLE / 2
         finally:
             if sent:
                 pool.shutdown(wait=False, kill_workers=True)

@@ -55,6 +55,18 @@ def test_python_tasks_run_in_other_processes(eager):
     assert len({process for process, _ in found}) == 2
 
 
+def test_short_work_uses_processes_only_once_they_run(eager, monkeypatch):
+    def processes(pool):
+        return set(pool.map(lambda _: time.sleep(0.005) or os.getpid(), 20, ""))
+
+    pool = Workers(2)
+    processes(pool)
+    monkeypatch.setattr(workers, "WORTH_PROCESSES", 1000)
+    monkeypatch.setattr(workers, "WORTH_RUNNING_PROCESSES", 0)
+    assert len(processes(pool)) == 2
+    assert processes(Workers(2)) == {os.getpid()}
+
+
 def test_a_task_that_cannot_be_pickled_runs_here(eager):
     lock = threading.Lock()
     assert Workers(2).map(lambda index: time.sleep(0.005) or lock.locked() + index, 9, "") == list(
