@@ -40,7 +40,7 @@ def _wall_time(check: Callable[..., object], jobs: int = 1) -> float:
 
 
 def _times_by_cores(check: Callable[..., object], others: Executor) -> list[float]:
-    """On one core, on two, and for each check when two unrelated processes run one at once."""
+    """Seconds a check: on one core, on two, and when two unrelated processes share the work."""
     one, two = _wall_time(check), _wall_time(check, 2)
     beside = others.submit(_wall_time, check)
     return [one, two, 1 / (1 / _wall_time(check) + 1 / beside.result())]
