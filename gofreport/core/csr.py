@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gofreport.core.arrays import Bools, Ints, Pairs
+from gofreport.core.arrays import Ints, Pairs
 from gofreport.core.kernels import kernel
 
 
@@ -75,8 +75,9 @@ def upper_entries(indptr: Ints, indices: Ints) -> Pairs:
 
 
 @kernel
-def holds(indptr: Ints, indices: Ints, rows: Ints, columns: Ints) -> Bools:
-    found = np.zeros(len(rows), np.bool_)
+def places(indptr: Ints, indices: Ints, rows: Ints, columns: Ints) -> Ints:
+    """Where each entry stands in `indices`, or -1 where the matrix lacks it."""
+    found = np.full(len(rows), -1, np.int64)
     for pair in range(len(rows)):
         if not 0 <= rows[pair] < len(indptr) - 1:
             continue
@@ -88,5 +89,6 @@ def holds(indptr: Ints, indices: Ints, rows: Ints, columns: Ints) -> Bools:
                 low = middle + 1
             else:
                 high = middle
-        found[pair] = low < end and indices[low] == columns[pair]
+        if low < end and indices[low] == columns[pair]:
+            found[pair] = low
     return found

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -81,7 +81,8 @@ class Network:
 
     `indptr` (int64) and `indices` (int32, ascending in each row) are the CSR adjacency: symmetric
     when undirected or bipartite, out-neighbours when directed. Node numbers follow `names`.
-    Matrices that pass to and from users follow `nodes` instead.
+    Matrices that pass to and from users follow `nodes` instead. A weighted network has a weight
+    for each entry of `indices`, and none is 0.
     """
 
     node_set: NodeSet
@@ -89,6 +90,7 @@ class Network:
     indices: Ints
     missing: PairSet = field(default_factory=PairSet)
     reading: Reading = Reading()
+    weights: Floats | None = None
 
     @classmethod
     def build(
@@ -102,10 +104,12 @@ class Network:
         attributes: Mapping[str, Sequence[str]] | None = None,
         missing: tuple[Sequence[int] | Ints, Sequence[int] | Ints] = ((), ()),
         reading: Reading | None = None,
+        weights: Sequence[float] | Floats | None = None,
     ) -> "Network":
         """Sort the nodes, drop loops and merge repeats. All positions refer to `names` as given.
 
         `is_row` makes the network bipartite. A pair that is both an edge and missing is an edge.
+        The weights of repeats add up, and a pair whose sum is 0 has no edge.
         The given order is kept as the stated one if `reading.node_order` says what stated it.
         """
         reading = reading or Reading(node_order="the names as given")
@@ -130,9 +134,14 @@ class Network:
         ends = number[np.asarray(tails, np.int64)], number[np.asarray(heads, np.int64)]
         loops = ends[0] == ends[1]
         first, second = ends if directed else (np.minimum(*ends), np.maximum(*ends))
-        edges = key_pairs(distinct(pair_keys(first, second)[~loops]))
-        indptr, indices = csr.from_edges(len(names), *edges, not directed)
-        network = cls(node_set, indptr, indices)
+        listed = pair_keys(first, second)[~loops]
+        keys, sums = distinct(listed), None
+        if weights is not None:
+            given = np.asarray(weights, float)[~loops]
+            sums = np.bincount(np.searchsorted(keys, listed), given).astype(float)
+        edges = key_pairs(keys)
+        empty = cls(node_set, np.zeros(len(names) + 1, np.int64), np.zeros(0, np.int32))
+        network = empty.with_edges(*edges, sums)
         for tail, head in np.transpose(edges)[~network.is_pair(*edges)][:1]:
             raise InputError(
                 f"The edge between {network.names[tail]!r} and {network.names[head]!r} joins two "
@@ -150,19 +159,31 @@ class Network:
             ),
         )
 
-    def with_edges(self, tails: Ints, heads: Ints) -> "Network":
-        """The same nodes with other edges, which are distinct pairs. Missing pairs stay blank."""
-        if self.missing:
-            seen = ~self.missing.contains(tails, heads)
-            tails, heads = tails[seen], heads[seen]
-        indptr, indices = csr.from_edges(
-            self.size, np.asarray(tails, np.int32), np.asarray(heads, np.int32), not self.directed
-        )
-        return Network(self.node_set, indptr, indices, self.missing, self.reading)
+    def with_edges(self, tails: Ints, heads: Ints, weights: Floats | None = None) -> "Network":
+        """The same nodes with other edges, which are distinct pairs. Missing pairs stay blank.
+
+        It is weighted only if `weights` are given, and a weight of 0 makes no edge.
+        """
+        tails, heads = np.asarray(tails, np.int32), np.asarray(heads, np.int32)
+        if self.missing or weights is not None:
+            kept = ~self.missing.contains(tails, heads)
+            if weights is not None:
+                kept &= weights != 0
+                weights = weights[kept]
+            tails, heads = tails[kept], heads[kept]
+        indptr, indices = csr.from_edges(self.size, tails, heads, not self.directed)
+        entries = None
+        if weights is not None:
+            entries = np.empty(len(indices))
+            entries[csr.places(indptr, indices, tails, heads)] = weights
+            if not self.directed:
+                entries[csr.places(indptr, indices, heads, tails)] = weights
+        return Network(self.node_set, indptr, indices, self.missing, self.reading, entries)
 
     def hide(self, pairs: PairSet) -> "Network":
         """The network with these pairs missing too. Nothing of their outcomes is left in it."""
-        return replace(self, missing=self.missing.union(pairs)).with_edges(*self.edges)
+        weights = self.edge_weights if self.weighted else None
+        return replace(self, missing=self.missing.union(pairs)).with_edges(*self.edges, weights)
 
     def with_pair_tables(self, tables: Mapping[str, PairTable]) -> "Network":
         return replace(
@@ -177,11 +198,12 @@ class Network:
         return table.toarray() if 8 * table.nnz > shape[0] * shape[1] else table
 
     def __repr__(self) -> str:
-        return f"<Network: {self.kind}, {self.size} nodes, {self.edge_count} edges>"
+        kind = "weighted, " * self.weighted + self.kind
+        return f"<Network: {kind}, {self.size} nodes, {self.edge_count} edges>"
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         # Leaves the cached arrays behind when a network goes to a worker.
-        return Network, (self.node_set, self.indptr, self.indices, self.missing, self.reading)
+        return Network, tuple(getattr(self, each.name) for each in fields(Network))
 
     def derived(self, compute: Callable[["Network"], T]) -> T:
         """`compute(self)`, worked out once, for statistics that share a step."""
@@ -269,13 +291,56 @@ class Network:
             return self.indptr, self.indices
         return csr.merge_rows(self.indptr, self.indices, *self.incoming)
 
-    def adjacency(self) -> sparse.csr_array:
-        values = np.ones(len(self.indices))
+    @property
+    def weighted(self) -> bool:
+        return self.weights is not None
+
+    @property
+    def ties(self) -> "Network":
+        """The network without its weights."""
+        return self.derived(_without_weights) if self.weighted else self
+
+    @property
+    def arc_weights(self) -> Floats:
+        """Along `arcs`. Without weights, each edge counts 1, here and below."""
+        return np.ones(len(self.indices)) if self.weights is None else self.weights
+
+    @cached
+    def edge_weights(self) -> Floats:
+        """Along `edges`."""
+        return self.arc_weights if self.directed else self.arc_weights[np.less(*self.arcs)]
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.edge_weights.sum())
+
+    @cached
+    def out_strengths(self) -> Floats:
+        """The sum of each node's weights, unless directed."""
+        return np.bincount(self.arcs[0], self.arc_weights, self.size).astype(float)
+
+    @cached
+    def in_strengths(self) -> Floats:
+        return np.bincount(self.indices, self.arc_weights, self.size).astype(float)
+
+    def adjacency(self, weighted: bool = False) -> sparse.csr_array:
+        values = self.arc_weights if weighted else np.ones(len(self.indices))
         return sparse.csr_array((values, self.indices, self.indptr), shape=(self.size, self.size))
 
     def has_edges(self, tails: Ints, heads: Ints) -> Bools:
+        return self._places(tails, heads) >= 0
+
+    def weights_of(self, tails: Ints, heads: Ints) -> Floats:
+        """0 for a pair with no edge."""
+        places = self._places(tails, heads)
+        values = np.array(places >= 0, float)
+        if self.weights is not None:
+            values[places >= 0] = self.weights[places[places >= 0]]
+        return values
+
+    def _places(self, tails: Ints, heads: Ints) -> Ints:
         ends = np.array(np.broadcast_arrays(tails, heads), np.int32)
-        return csr.holds(self.indptr, self.indices, *ends.reshape(2, -1)).reshape(ends.shape[1:])
+        return csr.places(self.indptr, self.indices, *ends.reshape(2, -1)).reshape(ends.shape[1:])
 
     def is_pair(self, tails: Ints, heads: Ints) -> Bools:
         """Whether an edge could join these nodes."""
@@ -325,11 +390,13 @@ class Network:
 
     @cached
     def fingerprint(self) -> str:
-        """SHA-256 of the kind, the names, the edges and the missing pairs."""
+        """SHA-256 of the kind, the names, the edges, the missing pairs and any weights."""
         header = [self.kind, self.rows, self.names, self.edge_count]
         digest = hashlib.sha256(json.dumps(header).encode())
         for keys in (pair_keys(*self.edges), self.missing.keys):
             digest.update(keys.astype("<i8").tobytes())
+        if self.weighted:
+            digest.update(b"weights" + self.edge_weights.astype("<f8").tobytes())
         return digest.hexdigest()
 
     @cached
@@ -356,7 +423,7 @@ class Network:
 
     def to_numpy(self) -> Floats:
         """The adjacency matrix with NaN for missing pairs; rows by columns when bipartite."""
-        numbers, matrix = np.arange(self.size), self.adjacency().toarray()
+        numbers, matrix = np.arange(self.size), self.adjacency(weighted=True).toarray()
         matrix[self.is_pair(numbers[:, None], numbers) & ~self.observed_mask()] = np.nan
         if self.rows is None:
             return matrix[np.ix_(self.order, self.order)]
@@ -376,5 +443,12 @@ class Network:
             graph.add_nodes_from(
                 [(keys[i], data | {"bipartite": sides[i]} if self.bipartite else data)]
             )
-        graph.add_edges_from((keys[i], keys[j]) for i, j in zip(*self.edges, strict=True))
+        graph.add_edges_from(
+            (keys[i], keys[j], {"weight": weight} if self.weighted else {})
+            for i, j, weight in zip(*self.edges, self.edge_weights.tolist(), strict=True)
+        )
         return graph
+
+
+def _without_weights(network: Network) -> Network:
+    return replace(network, weights=None)

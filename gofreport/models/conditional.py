@@ -72,7 +72,7 @@ def given_posterior_draws(
             if np.array_equal(drawn.edges, network.edges):
                 return drawn  # it must tie with the network, so it is measured by the same odds
             return NetworkWithOdds(
-                drawn.node_set, drawn.indptr, drawn.indices, drawn.missing, drawn.reading, odds
+                drawn.node_set, drawn.indptr, drawn.indices, drawn.missing, drawn.reading, odds=odds
             )
 
         return sample, guesses[0][1]

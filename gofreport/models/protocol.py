@@ -12,6 +12,7 @@ from gofreport.core.errors import InputError
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds, IndependentSampler
 from gofreport.core.pairs import PairSet
+from gofreport.core.weight_law import WeightLaw
 from gofreport.models.abilities import (
     Blocks,
     Chain,
@@ -26,7 +27,7 @@ from gofreport.models.abilities import (
 )
 
 Fitter: TypeAlias = Callable[[Network, Generator], "Fit"]
-PairLaw: TypeAlias = EdgeOdds | DyadOdds
+PairLaw: TypeAlias = EdgeOdds | DyadOdds | WeightLaw
 SLOW = math.inf  # the cost of a refit that can be afforded for the folds alone
 
 # For `Fit.silent_on`. Attributes may well know what the estimates could only guess.
@@ -72,6 +73,10 @@ class Fit:
         Says that pairs are independent. It is enough for simulating and for predicting.
     dyads
         In place of `odds`, says that an arc depends on its reverse alone.
+    weights
+        In place of `odds`, the law of independent weights.
+    weighted
+        Its replicates have weights, and are tested on them. `weights` implies it.
     probabilities
         Predictions, for missing pairs too.
     forecasts
@@ -122,6 +127,8 @@ class Fit:
     details: Details = field(default_factory=Details)
     releases_gil: bool = False
     dyads: DyadOdds | None = None
+    weights: WeightLaw | None = None
+    weighted: bool = False
 
     def __post_init__(self) -> None:
         for role in ("fitted", "related"):
@@ -132,8 +139,9 @@ class Fit:
                 f"`odds` takes a gofreport.EdgeOdds, not a {type(self.odds).__name__}. "
                 "Give a matrix of probabilities to EdgeOdds.of_matrix."
             )
-        if self.odds and self.dyads:
-            raise InputError("A fit takes `odds` or `dyads`, not both. Leave one out.")
+        if sum(map(bool, (self.odds, self.dyads, self.weights))) > 1:
+            raise InputError("A fit takes `odds` or `dyads` or `weights`, not both. Leave one out.")
+        object.__setattr__(self, "weighted", self.weighted or bool(self.weights))
         if self.law and not self.probabilities:
             object.__setattr__(self, "probabilities", self.law.probabilities)
 
@@ -141,7 +149,7 @@ class Fit:
     def independent(cls, description: str, network: Network, odds: PairLaw, **more: Any) -> "Fit":
         """A fit of independent pairs or dyads, ready to sample. `more` are further fields."""
         more.setdefault("releases_gil", True)
-        more["dyads" if isinstance(odds, DyadOdds) else "odds"] = odds
+        more[{EdgeOdds: "odds", DyadOdds: "dyads"}.get(type(odds), "weights")] = odds
         return cls(description, **more).on(network)
 
     def on(self, network: Network) -> "Fit":
@@ -150,6 +158,8 @@ class Fit:
             raise InputError(f"A fit with `dyads` needs a directed network, not {network.kind}.")
         if self.dyads and not self.simulates:
             return replace(self, sample=DyadSampler(network, self.dyads))
+        if self.weights and not self.simulates:
+            return replace(self, sample=self.weights.sampler(network))
         if self.odds is None or self.simulates:
             return self
         return replace(self, sample=IndependentSampler(network, self.odds))
@@ -169,12 +179,13 @@ class Fit:
 
     @property
     def law(self) -> PairLaw | None:
-        return self.odds or self.dyads
+        return self.odds or self.dyads or self.weights
 
     @property
     def margins(self) -> EdgeOdds | None:
         """The odds from which residuals are taken."""
-        return self.dyads.margins if self.dyads else self.odds
+        law = self.dyads or self.weights
+        return law.margins if law else self.odds
 
     @property
     def simulates(self) -> bool:

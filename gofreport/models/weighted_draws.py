@@ -9,6 +9,7 @@ from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.core.dyad_odds import DyadOdds
 from gofreport.core.kernels import RandomState, below, inlined, kernel, random_state, uniform
 from gofreport.core.network import Network
+from gofreport.core.odds import EdgeOdds
 from gofreport.models.abilities import Conditional, Sampler
 from gofreport.models.conditional import FEWEST_MOVES, MOVES_AN_EDGE, keeping_degrees
 from gofreport.models.protocol import Fitter, PairLaw
@@ -29,7 +30,8 @@ def given_degrees(network: Network, law: PairLaw, rng: Generator) -> Sampler:
     """Draws from the law among the networks with these degrees, from a hub. It takes n² memory."""
     tails, heads = np.arange(network.size)[:, None], np.arange(network.size)
     if not isinstance(law, DyadOdds):
-        return keeping_degrees(network, odds=law.odds(tails, heads)).start(rng)[0]
+        ties = law if isinstance(law, EdgeOdds) else law.margins
+        return keeping_degrees(network, odds=ties.odds(tails, heads)).start(rng)[0]
     odds, observed = law.arcs.odds(tails, heads), network.observed_mask()
     # An arc whose reverse is missing has its marginal odds.
     odds = np.where(observed.T, odds, odds * (1 + odds.T * law.mutual) / (1 + odds.T))

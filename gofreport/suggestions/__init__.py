@@ -144,7 +144,8 @@ def _shuffled(network: Network, like: Replicates) -> Replicates:
 
     def sample(rng: Generator) -> Network:
         numbers = np.lexsort((rng.random(network.size), network.sides))
-        return network.with_edges(*(numbers[ends] for ends in network.edges))
+        tails, heads = network.edges
+        return network.with_edges(numbers[tails], numbers[heads])
 
     return Replicates.sampled(sample, max(like.count, FEWEST_REPLICATES), like.streams, True)
 

@@ -88,3 +88,24 @@ def test_has_edges_follows_the_adjacency(kind):
     found = network.has_edges(nodes[:, None], nodes)
     assert (found == network.adjacency().toarray()).all()
     assert not network.has_edges(np.array([-1, 30, 0]), np.array([0, 0, 30])).any()
+
+
+def test_the_weights_of_repeats_add_up_and_a_zero_is_no_edge():
+    network = Network.build("cab", [0, 1, 1, 2, 0], [1, 0, 2, 2, 2], weights=[2, 0.5, 0, 9, 4])
+    assert network.to_numpy().tolist() == [[0, 2.5, 4], [2.5, 0, 0], [4, 0, 0]]
+    assert (network.edge_count, network.total_weight) == (2, 6.5)
+    assert network.out_strengths.tolist() == [2.5, 4, 6.5]
+    assert network.to_networkx()["a"]["c"] == {"weight": 2.5}
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_copies_keep_weights_and_the_fingerprint_sees_them(directed):
+    rng = np.random.default_rng(0)
+    tails, heads = rng.integers(9, size=(2, 40))
+    names = [str(i) for i in range(9)]
+    network = Network.build(names, tails, heads, directed=directed, weights=rng.random(40))
+    plain = Network.build(names, tails, heads, directed=directed)
+    assert network.ties.fingerprint == plain.fingerprint != network.fingerprint
+    assert pickle.loads(pickle.dumps(network)).fingerprint == network.fingerprint
+    hidden = network.hide(PairSet.of(*(ends[:3] for ends in network.edges), directed))
+    assert hidden.weights_of(*network.edges).tolist() == [0, 0, 0, *network.edge_weights[3:]]
