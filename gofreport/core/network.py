@@ -73,6 +73,7 @@ class NodeSet:
     attributes: Mapping[str, tuple[str, ...]]
     stated_order: Ints | None  # the node that the source put first, second, and so on
     pair_tables: Mapping[str, PairTable] = field(default_factory=dict)  # see `core.covariates`
+    earlier: tuple["Network", ...] = ()  # the observed waves before it: see `core.transitions`
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -244,6 +245,11 @@ class Network:
     @property
     def attributes(self) -> Mapping[str, tuple[str, ...]]:
         return self.node_set.attributes
+
+    @property
+    def previous(self) -> "Network | None":
+        """The observed wave before it, if it is a later wave of a series."""
+        return self.node_set.earlier[-1] if self.node_set.earlier else None
 
     @property
     def edge_count(self) -> int:
