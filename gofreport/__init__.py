@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gofreport.core.errors import InputError
     from gofreport.core.network import Network
     from gofreport.core.odds import EdgeOdds
+    from gofreport.core.series import Series
     from gofreport.models.classifier import classifier
     from gofreport.models.contract import check_model
     from gofreport.models.forecasts import forecasts
@@ -18,10 +19,12 @@ if TYPE_CHECKING:
     from gofreport.models.supplied import supplied
     from gofreport.pipeline import check
     from gofreport.readers import as_network, read_network
+    from gofreport.readers.series import Collection, Waves
     from gofreport.report import Report, load_report
     from gofreport.verification import verify
 
 _HOMES = {
+    "Collection": "readers.series",
     "DyadOdds": "core.dyad_odds",
     "EdgeOdds": "core.odds",
     "Fit": "models.protocol",
@@ -29,6 +32,8 @@ _HOMES = {
     "Model": "models.protocol",
     "Network": "core.network",
     "Report": "report",
+    "Series": "core.series",
+    "Waves": "readers.series",
     "as_network": "readers",
     "check": "pipeline",
     "check_model": "models.contract",
@@ -41,6 +46,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Collection",
     "DyadOdds",
     "EdgeOdds",
     "Fit",
@@ -48,6 +54,8 @@ __all__ = [
     "Model",
     "Network",
     "Report",
+    "Series",
+    "Waves",
     "as_network",
     "check",
     "check_model",

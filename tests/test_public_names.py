@@ -20,9 +20,11 @@ METHODS = {
     for name, method in inspect.getmembers(gofreport.Report, inspect.isfunction)
     if not name.startswith("_")
 }
-# Users get a Network from `read_network`, and only catch or imitate the other two.
+# Users get a Network or a Series from a reader, and only catch or imitate the other two.
 CALLED = {
-    name: each for name, each in PUBLIC.items() if name not in ("Network", "InputError", "Model")
+    name: each
+    for name, each in PUBLIC.items()
+    if name not in ("Network", "Series", "InputError", "Model")
 }
 
 
