@@ -40,6 +40,7 @@ from gofreport.results.settings import (
 )
 from gofreport.simulation.diagnoses import diagnose_drawing, diagnose_fitting
 from gofreport.simulation.fit_detection import Pilot
+from gofreport.simulation.own_terms import own_terms
 from gofreport.simulation.recognition import recognise
 from gofreport.simulation.references.choice import choose
 from gofreport.simulation.references.distribution import ReferenceDistribution
@@ -354,6 +355,8 @@ class _Steps:
             labelled=not details.unlabelled,
             unlabelled_by=details.unlabelled,
             criteria=criteria(network, fit),
+            formula=details.formula,
+            claimed=list(model.claims),
             coefficients=dict(details.coefficients),
             standard_errors=dict(details.standard_errors),
             notes=list(details.notes),
@@ -366,6 +369,9 @@ class _Steps:
         ):
             replicates = unconditional(network, fit, settings.replicates, self._replicate_streams)
             pilot = Pilot(network, replicates, self.workers, result.labelled)
+            result = replace(
+                result, own_terms=own_terms(network, details, replicates, self.workers)
+            )
         if pilot and self.statistics:
             reference = choose(fit, pilot, settings, self.streams.child("structure"))
         scored = fixing_certain_pairs(fit, network) if model.bare and not fit.refit else fit

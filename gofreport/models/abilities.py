@@ -128,3 +128,6 @@ class Details:
     ergm_terms: frozenset[str] = frozenset()  # the names of an ERGM's terms, as "gwesp"
     reproducible: bool = True  # its draws depend on the generator alone
     standard_errors: Mapping[str, float] = field(default_factory=dict)  # of those that have one
+    formula: str | None = None  # the model in its tool's language, with constraints and offsets
+    # Its sufficient statistics in any network, where its replicates do not bring them as `Terms`.
+    count_terms: Callable[[Network], Mapping[str, float]] | None = None

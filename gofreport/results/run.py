@@ -9,6 +9,7 @@ from gofreport.results.settings import Settings
 from gofreport.results.structure import (
     Diagnosis,
     Kept,
+    OwnTerm,
     Reference,
     SpectralFit,
     StatisticResult,
@@ -62,6 +63,8 @@ class ModelResult(Record, frozen=True, kw_only=True):
     name: str
     description: str
     spec: str | None  # with bare file names; None for a Python object
+    formula: str | None = None  # in its tool's language, with constraints and offsets
+    claimed: list[str] = []  # the statistics that the user said it was fitted to
     built_in: bool  # the spec alone rebuilds it
     family: str | None = None  # the built-in one, as "sbm"
     options: dict[str, int | str] = {}  # those of the family that have a value, given or by default
@@ -89,6 +92,7 @@ class ModelResult(Record, frozen=True, kw_only=True):
     criteria: Criteria | None = None
     coefficients: dict[str, Number] = {}
     standard_errors: dict[str, Number] = {}  # of the coefficients that have one
+    own_terms: dict[str, OwnTerm] = {}  # under the names of their coefficients
     notes: list[str] = []
     not_checked: dict[str, str] = {}  # what was left out, and why
     citations: list[str] = []

@@ -89,6 +89,18 @@ class StatisticResult(Record, frozen=True, kw_only=True):
     citations: list[str] = []
 
 
+class OwnTerm(Record, frozen=True, kw_only=True):
+    """One of a model's sufficient statistics. It checks the fitting, and is not in the test."""
+
+    observed: Number
+    mean: Number  # this and the rest are of networks simulated from the model as it stands
+    deviation: Number
+    lower: Number  # the central 95%
+    upper: Number
+    p_value: Number  # two-sided, for this term alone; near 1 for a fit that has converged
+    draws: int
+
+
 class SpectralFit(Record, frozen=True, kw_only=True):
     """1 is a perfect match, and 0 no better than Erdős–Rényi. Bounds are 5th and 95th centiles."""
 

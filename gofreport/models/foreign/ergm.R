@@ -95,6 +95,20 @@ local({
     )
   }
 
+  # The right side of a formula as text, cut at each outermost plus sign.
+  summands <- function(x) {
+    if (inherits(x, "formula")) x <- x[[length(x)]]
+    is_sum <- is.call(x) && identical(x[[1]], quote(`+`)) && length(x) == 3
+    if (is_sum) c(summands(x[[2]]), summands(x[[3]])) else gsub(" +", " ", deparse1(x))
+  }
+
+  # Those of the call, and those that the network brings.
+  as_constraints <- function(fit) {
+    given <- lapply(c(fit$constraints, fit$network %ergmlhs% "constraints"), summands)
+    terms <- setdiff(as.character(unlist(given)), ".")
+    paste0(ifelse(seq_along(terms) == 1, "~", ""), terms)
+  }
+
   answer_model <- function(fit, model) {
     widths <- nparam(model, byterm = TRUE)
     terms <- model$terms[widths > 0]
@@ -102,6 +116,8 @@ local({
       calls = vapply(terms, function(x) deparse1(x$call, nlines = 20), ""),
       widths = as.integer(widths[widths > 0]),
       independent = vapply(terms, function(x) isFALSE(x$dependence) && is.null(x$map), TRUE),
+      written = summands(fit$formula),
+      written_constraints = as_constraints(fit),
       labels = names(coef(fit)),
       coefficients = as.double(coef(fit)),
       standard_errors = tryCatch(

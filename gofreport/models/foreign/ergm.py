@@ -1,6 +1,6 @@
 """An exponential-family random graph model that R's ergm or ergmx has fitted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -16,6 +16,7 @@ from gofreport.core.network import Network
 from gofreport.core.pairs import PairSet
 from gofreport.models.abilities import Details, GivenOtherPairs, Likelihood, Predictor
 from gofreport.models.foreign.ergm_chain import BURN_IN, ErgmChain, Walk
+from gofreport.models.foreign.ergm_formula import formula
 from gofreport.models.foreign.ergm_pairs import PairTerms
 from gofreport.models.foreign.ergm_terms import (
     Term,
@@ -51,6 +52,8 @@ class Ergm:
     citations: tuple[str, ...]
     network: Network  # in the tool's order
     terms: Sequence[Term]
+    written: Sequence[str]  # the terms as the author wrote them
+    written_constraints: str
     constraints: Sequence[str]
     joint_constraints: Sequence[str]  # those of them that do more than fix single pairs
     free: Ints | None  # the pairs that constraints leave free; None if all, or if `changes` is
@@ -85,7 +88,7 @@ class Ergm:
             design.matches(own, shared) if design else set()
         )
         fitted = kept_by(self.constraints) | (matched if self.method in ("MLE", "Bayes") else set())
-        labels = [label for term in self.terms for label in term.printable_labels(own)]
+        labels = _numbered_if_repeated(x for term in self.terms for x in term.printable_labels(own))
         values = self.coefficients.tolist()
         titles = ", ".join(dict.fromkeys(term.title(own) for term in self.terms))
         description = f"ERGM with {titles}, fitted by {_METHODS[self.method]} in {self.tool}"
@@ -94,6 +97,9 @@ class Ergm:
         runaway = tuple(label or "" for label in compress(labels, far | separated))
         converged = self.converged and not far.any()
         details = Details(coefficients, (), self.citations, self.fingerprint, converged, runaway)
+        offsets = self.coefficients[~self._estimated].tolist()
+        written = formula(own, self.written, {"constraints": self.written_constraints}, offsets)
+        details = replace(details, formula=written)
         # Those of a pseudo-likelihood are too small, so they are not passed on.
         if self.method in ("MLE", "Bayes"):
             errors = zip(labels, self.standard_errors.tolist(), far | separated, strict=True)
@@ -111,6 +117,9 @@ class Ergm:
                 network, description, design.log_odds, conditional=conditional, **common
             )
             value = design.log_likelihood(network, design.log_odds)
+            fit = fit.with_details(
+                count_terms=partial(design.totals, list(compress(labels, self._estimated)))
+            )
             return replace(fit, likelihood=partial(self._likelihood, value))
 
         projection = self.gradient[:, self._estimated]
@@ -118,9 +127,8 @@ class Ergm:
         reported = self.log_likelihood
         predicts = self.changes is not None and not self.joint_constraints
         refits = predicts and self.slow_refit and self.method != "Bayes"
-        terms = _numbered_if_repeated(
-            list(compress(names, self._estimated)), self.observed @ projection
-        )
+        observed = (self.observed @ projection).tolist()
+        terms = dict(zip(compress(names, self._estimated), observed, strict=True))
         predictor: Predictor | None = _unscorable if self._fixes_unknown_pairs else None
         if predicts:
             predictor = GivenOtherPairs(self._predictor(network, fixed, numbers, rng))
@@ -302,8 +310,8 @@ def _with_attributes_of(source: Network, network: Network, numbers: Ints) -> Net
     return replace(network, node_set=replace(network.node_set, attributes=attributes))
 
 
-def _numbered_if_repeated(names: Sequence[str], values: Floats) -> dict[str, float]:
-    terms: dict[str, float] = {}
-    for number, (name, value) in enumerate(zip(names, values.tolist(), strict=True), 1):
-        terms[f"{name} ({number})" if name in terms else name] = value
-    return terms
+def _numbered_if_repeated(labels: Iterable[str | None]) -> list[str | None]:
+    found: list[str | None] = []
+    for number, label in enumerate(labels, 1):
+        found.append(f"{label} ({number})" if label and label in found else label)
+    return found

@@ -4,6 +4,7 @@ The tool gives the design once. What it matches follows from the span of its col
 needs no further call to the tool.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -118,6 +119,11 @@ class PairTerms:
             ),
             **more,
         )
+
+    def totals(self, labels: Sequence[str | None], network: Network) -> dict[str, float]:
+        """The network's statistic for each term that has a label."""
+        sums = self.rows[self._kinds_of(*network.edges)].sum(axis=0).tolist()
+        return {label: value for label, value in zip(labels, sums, strict=True) if label}
 
     def log_likelihood(self, network: Network, log_odds: Floats) -> float:
         return bernoulli_log_likelihood(*self._counts(network), expit(log_odds))

@@ -1,14 +1,14 @@
 """What the terms of an ERGM's formula say about the statistics, and what of them may be printed."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 from gofreport.core.network import Network
 from gofreport.statistics.levels import identifying, printable_levels
 
-_QUOTED = re.compile(r"""(["'`])((?:\\.|(?!\1).)*)\1""")
+QUOTED = re.compile(r"""(["'`])((?:\\.|(?!\1).)*)\1""")
 _ONE_A_NODE = re.compile("sender|receiver|sociality")
 
 # Patterns in the names of terms and constraints, and the topics that those bear on.
@@ -54,35 +54,42 @@ class Term:
     @property
     def words(self) -> list[str]:
         """The names in the call that are not quoted: terms, operators, arguments, attributes."""
-        return re.findall(r"[^\W\d][\w.]*", _QUOTED.sub("", self.call))
+        return re.findall(r"[^\W\d][\w.]*", QUOTED.sub("", self.call))
 
     @property
     def quoted(self) -> set[str]:
-        return {text for _, text in _QUOTED.findall(self.call)}
+        return {text for _, text in QUOTED.findall(self.call)}
 
     def attributes(self, network: Network) -> list[str]:
         return sorted(self.quoted.union(self.words) & set(network.attributes))
 
     def printable_labels(self, network: Network) -> list[str | None]:
         """None for each coefficient that names a node, or is one node's own."""
+        by_node = any(map(_ONE_A_NODE.search, set(self.words) - set(network.attributes)))
+        if by_node or "vertex.names" in self.call or self.private_texts(network):
+            return [None] * len(self.labels)
+        private = self._private_among(network)
+        return [None if private(_runs(label)) else label for label in self.labels]
+
+    def private_texts(self, network: Network) -> set[str]:
+        """Those in quotes that name a node, or a level that too few nodes share."""
+        return self._private_among(network, network.names)(self.quoted)
+
+    def _private_among(
+        self, network: Network, names: Sequence[str] = ()
+    ) -> Callable[[set[str]], set[str]]:
         columns = [network.attributes[name] for name in self.attributes(network)]
         shown = set(network.attributes).union(
             *(printable_levels(network, values, named=True) for values in columns)
         )
-        hidden = set[str]().union(*columns) - shown - {""}
-
-        def private(texts: set[str]) -> bool:
-            return bool(texts & hidden or identifying(network, texts - shown))
-
-        by_node = any(map(_ONE_A_NODE.search, set(self.words) - set(network.attributes)))
-        numbered = (self.quoted - shown).intersection(network.names)
-        if by_node or "vertex.names" in self.call or numbered or private(self.quoted):
-            return [None] * len(self.labels)
-        return [None if private(_runs(label)) else label for label in self.labels]
+        hidden = set(names).union(*columns) - shown - {""}
+        return lambda texts: texts & hidden | identifying(network, texts - shown)
 
     def title(self, network: Network) -> str:
+        name = next((word for word in self.words if word != "offset"), "offset")
         attributes = ", ".join(self.attributes(network))
-        return f"{self.words[0]}({attributes})" if attributes else self.words[0]
+        title = f"{name}({attributes})" if attributes else name
+        return f"offset({title})" if all(x.startswith("offset(") for x in self.labels) else title
 
 
 def _runs(label: str) -> set[str]:

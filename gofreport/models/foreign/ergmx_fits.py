@@ -77,7 +77,7 @@ def _network(theirs: Any) -> Network:
 def _ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Ergm:
     model, engine = fit._model, _Engine(fit, bayesian)
     terms = [
-        Term(term.r_call(), tuple(model.names[place]), term.dyad_independent and not term.curved)
+        Term(as_written(term), tuple(model.names[place]), term.dyad_independent and not term.curved)
         for term, _, place in model.blocks
     ]
     sample = None if bayesian or fit.sample is None else fit.sample[0]
@@ -93,6 +93,8 @@ def _ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Ergm:
         citations=("hunter2008",),
         network=network,
         terms=terms,
+        written=[as_written(term) for term in model.formula],
+        written_constraints=f"~{model.constraints!r}" if model.constraints.items else "",
         constraints=list(constraints),
         joint_constraints=[name for name, joint in constraints.items() if joint],
         free=free,
@@ -114,6 +116,12 @@ def _ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Ergm:
         impute=engine.impute,
         slow_refit=slow_refit,
     )
+
+
+def as_written(term: Any) -> str:
+    """`r_call` gives an operator's name alone, without the terms inside it."""
+    call = term.r_call()
+    return (call if "(" in call else repr(term)).replace("()", "")
 
 
 def _changes(model: Any, edges: Ints) -> Floats:
