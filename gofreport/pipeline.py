@@ -3,7 +3,8 @@
 import dataclasses
 import logging
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any, Literal, Unpack, get_args
 
 from msgspec.structs import replace
@@ -165,14 +166,16 @@ def run(
     if requested is not None:
         settings = replace(settings, statistics=_as_asked(requested, statistics))
     provenance.created()  # a bad date is found before the long work
-    steps = _Steps(network, settings, statistics, streams, workers, predictions)
+    deal = partial(plan_folds, network.ties, settings.cv, settings.folds, settings.repeats, streams)
+    steps = _Steps(network, settings, statistics, streams, workers, predictions, cache(deal))
     finished: dict[str, Entrant] = {}
 
     def results(network: Network, models: Sequence[Candidate], settings: Settings) -> Results:
         workers.subject, entrants = "", [finished[each.name] for each in models]
         comparison = None
         if len(entrants) > 1 or settings.compare:
-            contest = Contest(network, entrants, steps.plan, streams.child("comparison"), workers)
+            seen = network if any(each.result.weighted for each in entrants) else network.ties
+            contest = Contest(seen, entrants, steps.plan(), streams.child("comparison"), workers)
             comparison = compare_models(contest, settings.compare)
         record = provenance.audit(network, models, settings, reading)
         if not all(each.compiled for each in statistics):
@@ -230,11 +233,12 @@ def _check_each(models: Sequence[Candidate], steps: "_Steps", finished: dict[str
                 raise _naming(model, error) from None
             fail(model, error)
     if not all(fit.forecasts for fit in fits.values()):
-        _ = steps.plan  # folds that cannot be dealt are no one model's failure
+        steps.plan()  # folds that cannot be dealt are no one model's failure
     for model in (each for each in models if each.name in fits):
         steps.workers.subject = f"{model.name}: "
         try:
-            finished[model.name] = steps.assess(model, fits[model.name])
+            fit = fits[model.name]
+            finished[model.name] = steps.seeing(fit.weighted).assess(model, fit)
         except (Exception, SystemExit) as error:
             fail(model, error)
 
@@ -281,6 +285,7 @@ def _blank(model: Candidate, description: str) -> ModelResult:
         family=model.family.name if model.family else None,
         options=model.family.options if model.family else {},
         wrapper=model.wrapper,
+        weighted=bool(model.weighted),
         verdict="inconclusive",
     )
 
@@ -317,12 +322,32 @@ class _Steps:
     streams: Streams
     workers: Workers
     predictions: dict[str, KeptPredictions]
+    plan: Callable[[], Plan]  # the folds, which all models share
     lists: dict[str, ForecastList] = dataclasses.field(default_factory=dict)
+    unmet: Sequence[Statistic] = ()  # asked for by name, and in need of weights
+
+    def seeing(self, weights: bool) -> "_Steps":
+        """A binary model gets the ties alone, and their statistics."""
+        if weights and not self.network.weighted:
+            raise InputError(
+                "It is a model of weights, and the network has none. Read the network with "
+                "`weighted=True`, or check a binary model."
+            )
+        return self if weights or not self.network.weighted else self._of_ties
 
     @cached
-    def plan(self) -> Plan:
-        settings = self.settings
-        return plan_folds(self.network, settings.cv, settings.folds, settings.repeats, self.streams)
+    def _of_ties(self) -> "_Steps":
+        named = self.settings.statistics or ()
+        return dataclasses.replace(
+            self,
+            network=self.network.ties,
+            statistics=[each for each in self.statistics if not each.needs_weights],
+            unmet=[
+                each
+                for each in self.statistics
+                if each.needs_weights and {each.name, each.family} & set(map(str.casefold, named))
+            ],
+        )
 
     def claimed(self, model: Candidate) -> set[str]:
         claimed = {each.name for each in self.statistics} & set(model.claims)
@@ -331,10 +356,18 @@ class _Steps:
         return claimed
 
     def fit(self, model: Candidate, claimed: set[str]) -> Fit:
-        fit = model.fit(self.network, self.streams.child("fit").rng())
+        def on(weights: bool) -> Fit:
+            return model.fit(self.seeing(weights).network, self.streams.child("fit").rng())
+
+        guess = self.network.weighted if model.weighted is None else model.weighted
+        fit = on(guess)
+        if model.weighted:
+            fit = dataclasses.replace(fit, weighted=True)
+        elif fit.weighted != guess:
+            fit = on(fit.weighted)
         if fit.forecasts:
             rng = self.streams.child("list").rng()
-            self.lists[model.name] = ForecastList.of(self.network, fit.forecasts, rng)
+            self.lists[model.name] = ForecastList.of(self.network.ties, fit.forecasts, rng)
         return dataclasses.replace(fit, fitted=fit.fitted | claimed)
 
     def assess(self, model: Candidate, fit: Fit) -> Entrant:
@@ -342,6 +375,7 @@ class _Steps:
         # The other references are asked for in order to test the model just as it was given.
         if (
             model.bare
+            and not fit.weighted
             and fit.labelled
             and fit.simulates
             and settings.reference in ("auto", "refit")
@@ -351,6 +385,7 @@ class _Steps:
         result = replace(
             _blank(model, fit.description),
             fingerprint=details.fingerprint,
+            weighted=fit.weighted,
             recognised=recognised,
             labelled=not details.unlabelled,
             unlabelled_by=details.unlabelled,
@@ -386,9 +421,11 @@ class _Steps:
                     result, spectral_fit=self._yardstick.fit(fit.sample, pilot.replicates)
                 )
         else:
-            why = "No statistics were asked for" if fit.simulates else "It cannot be simulated"
+            asked = "No statistics of ties" if self.unmet else "No statistics"
+            why = f"{asked} were asked for" if fit.simulates else "It cannot be simulated"
             message = f"{why}, so its structure was not tested."
             result.diagnoses.append(Diagnosis(kind="not simulated", message=message))
+        result.not_checked.update({each.title: "The model has no weights." for each in self.unmet})
         result.diagnoses.extend(diagnose_drawing(fit, result))
         result.diagnoses.sort(key=_gravity)
         result = self._with_suggestions(result, fit, reference or pilot)
@@ -403,9 +440,10 @@ class _Steps:
     @cached
     def _yardstick(self) -> SpectralYardstick:
         rng, exact = self.streams.child("spectrum").rng(), self.settings.exact_spectrum
-        signature = spectral_signature(self.network, rng, exact_spectrum=exact)
+        ties = self.network.ties
+        signature = spectral_signature(ties, rng, exact_spectrum=exact)
         return SpectralYardstick(
-            self.network, signature, self.settings.replicates, self._replicate_streams, self.workers
+            ties, signature, self.settings.replicates, self._replicate_streams, self.workers
         )
 
     def _with_suggestions(
@@ -446,7 +484,7 @@ class _Steps:
         return predict(
             self.network,
             fit,
-            self.plan,
+            self.plan(),
             streams,
             self.workers,
             test_list=next((each for each in self.lists.values() if each.can_compare), None),

@@ -44,6 +44,7 @@ def summarise(network: Network) -> NetworkSummary:
         edges=network.edge_count,
         directed=network.directed,
         bipartite=network.bipartite,
+        weighted=network.weighted,
         missing_dyads=network.missing_count,
         loops_dropped=reading.loops_dropped,
         repeats_merged=reading.repeats_merged,

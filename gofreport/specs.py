@@ -22,6 +22,7 @@ from gofreport.models.families import FAMILIES, Family
 from gofreport.models.family_specs import families_in, split_spec
 from gofreport.models.forecasts import SuppliedForecasts, forecasts
 from gofreport.models.foreign import read_ergm, recognise
+from gofreport.models.foreign.source import Foreign
 from gofreport.models.posterior_draws import fit_of_array, is_array
 from gofreport.models.protocol import Fit, Fitter, Model, Refit
 from gofreport.models.samplers import fit_of_sampler
@@ -62,6 +63,9 @@ class Candidate:
     bare: bool = False  # a matrix, a sampler or replicates, which do not say how they were fitted
     unreadable: Exception | None = None
     takes_labelled: bool = False  # `fit` has that keyword, as for a sampler or replicates
+    # True for a model of weights. Otherwise `Fit.weighted` decides, and a fit that was made on the
+    # wrong view is made again: False tries the ties first, and None the network as it was read.
+    weighted: bool | None = False
 
     @property
     def built_in(self) -> bool:
@@ -154,11 +158,11 @@ def _from_object(model: Any, settings: Settings) -> Candidate:
     except Exception as error:
         return _unreadable(type(model).__name__, None, error)
     if foreign:
-        return Candidate(
-            foreign.name, foreign.fit, network=foreign.network, versions=foreign.versions
-        )
+        return _of_foreign(foreign.name, foreign)
     if isinstance(model, Fit):
-        return Candidate("model", lambda network, _: checked_fit(model, network))
+        return Candidate(
+            "model", lambda network, _: checked_fit(model, network), weighted=model.weighted
+        )
     if is_forecast_table(model):
         model = SuppliedForecasts(model, declared=False)
     if isinstance(model, SuppliedForecasts):
@@ -170,7 +174,8 @@ def _from_object(model: Any, settings: Settings) -> Candidate:
     if hasattr(model, "predict_proba") and hasattr(model, "get_params"):
         raise InputError(f"Give a {type(model).__name__} as gofreport.classifier(estimator).")
     if isinstance(model, Model):
-        return Candidate(type(model).__name__, _refitting(guarded(model.fit)), learns=True)
+        name, weighted = type(model).__name__, _wants_weights(model)
+        return Candidate(name, _refitting(guarded(model.fit)), learns=True, weighted=weighted)
     if (
         isinstance(model, list | tuple)
         and model
@@ -188,7 +193,7 @@ def _from_object(model: Any, settings: Settings) -> Candidate:
         )
     if isinstance(model, Sequence | np.ndarray):
         fit = partial(fit_of_replicates, model)  # type: ignore[arg-type]
-        return Candidate("replicates", fit, bare=True, takes_labelled=True)
+        return Candidate("replicates", fit, bare=True, takes_labelled=True, weighted=None)
     if callable(model):
         name = getattr(model, "__name__", "")
         return Candidate(
@@ -196,6 +201,7 @@ def _from_object(model: Any, settings: Settings) -> Candidate:
             partial(fit_of_sampler, model),
             bare=True,
             takes_labelled=True,
+            weighted=None,
         )
     raise InputError(
         f"A {type(model).__name__} is not a model. Give a spec such as 'er', a matrix of "
@@ -203,11 +209,28 @@ def _from_object(model: Any, settings: Settings) -> Candidate:
     )
 
 
+def _of_foreign(name: str, foreign: Foreign, spec: str | None = None) -> Candidate:
+    network = foreign.network
+    weighted = bool(network and network.weighted)
+    return Candidate(name, foreign.fit, spec, network, versions=foreign.versions, weighted=weighted)
+
+
+def _wants_weights(model: Model) -> bool:
+    return getattr(model, "weighted", False) is True
+
+
 def _from_spec(spec: str, settings: Settings) -> list[Candidate]:
     kind, rest = split_spec(spec)
     if kind in FAMILIES:
         return [
-            Candidate(text, _refitting(family.fit, own_way=True), text, learns=True, family=family)
+            Candidate(
+                text,
+                _refitting(family.fit, own_way=True),
+                text,
+                learns=True,
+                family=family,
+                weighted=_wants_weights(family),
+            )
             for text, family in families_in(spec)
         ]
     if kind in WRAPPERS:
@@ -218,6 +241,7 @@ def _from_spec(spec: str, settings: Settings) -> list[Candidate]:
                 f"{kind}:{text}",
                 family=family,
                 wrapper=kind,
+                weighted=_wants_weights(family),
             )
             for text, family in families_in(rest)
         ]
@@ -269,7 +293,7 @@ def _from_spec(spec: str, settings: Settings) -> list[Candidate]:
             for each in found
         ]
     if foreign:
-        return [Candidate(bare, foreign.fit, bare, foreign.network, versions=foreign.versions)]
+        return [_of_foreign(bare, foreign, bare)]
     fitters: dict[str, Fitter] = {
         "probabilities": lambda network, _: fit_of_probabilities(path, network),
         "predictions": _forecasting(_forecasts_in(path, member), settings),
@@ -284,6 +308,7 @@ def _from_spec(spec: str, settings: Settings) -> list[Candidate]:
             bare,
             bare=kind != "predictions",
             takes_labelled=kind == "replicates",
+            weighted=None if kind == "replicates" else False,
         )
     ]
 

@@ -31,6 +31,7 @@ class NetworkSummary(Record, frozen=True, kw_only=True):
     edges: int
     directed: bool
     bipartite: bool
+    weighted: bool = False
     missing_dyads: int
     loops_dropped: int
     repeats_merged: int
@@ -69,6 +70,7 @@ class ModelResult(Record, frozen=True, kw_only=True):
     family: str | None = None  # the built-in one, as "sbm"
     options: dict[str, int | str] = {}  # those of the family that have a value, given or by default
     wrapper: str | None = None  # "bagging" or "posterior", around the family
+    weighted: bool = False  # it was fitted to the weights, and not to the ties alone
     fingerprint: str | None = None  # of a supplied file or matrix
     recognised: Recognised | None = None
     labelled: bool = True  # false for a generator whose node numbers mean nothing

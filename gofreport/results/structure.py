@@ -8,7 +8,9 @@ Role: TypeAlias = Literal["fitted", "related", "free"]
 Verdict: TypeAlias = Literal["rejected", "not rejected", "inconclusive"]
 Reference: TypeAlias = Literal["conditional", "refit", "adjusted", "fitted"]
 
-Kept: TypeAlias = Literal["edges", "degrees", "block counts", "mutual pairs"]
+Kept: TypeAlias = Literal[
+    "edges", "degrees", "block counts", "mutual pairs", "total weight", "strengths", "block weights"
+]
 # How a model is known to be unlabelled: the user said so, its replicates have other names, or they
 # line up with the network no better than with its relabellings.
 Unlabelled: TypeAlias = Literal["declared", "names", "relabellings"]
@@ -33,6 +35,14 @@ Topic: TypeAlias = Literal[
     "spectrum",
     "communities",
     "triads",
+    "weight total",
+    "weights",
+    "strengths",
+    "weight placement",
+    "weighted reciprocity",
+    "weighted closure",
+    "weighted mixing",
+    "weighted spectrum",
     "custom",
 ]
 

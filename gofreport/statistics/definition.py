@@ -58,6 +58,7 @@ class Statistic:
     accuracy: float = 0  # how far arithmetic can move a value, as a share of the curve's largest
     pinned: int = 0
     needs_odds: bool = False
+    needs_weights: bool = False  # only a model of weights is tested on it
     compiled: bool = True  # false for a user's function, which may hold the GIL
     approximation: str | None = None  # a sentence, where the curve is not exact
     # From here to `citations`, facts that the results carry: see `StatisticResult`.

@@ -97,11 +97,14 @@ def _card(model: ModelResult, results: Results, room: int, full: bool) -> Card:
         test.append(f"{number(model.effective_replicates)} effective")
     if model.p_value is not None:
         test.insert(0, f"p = {p_value(model.p_value, alpha)}")
+    ties_only = results.network.weighted and not model.weighted
+    if ties_only and test:
+        test.insert(0, "ties only")
     return Card(
         model=model,
         verdict=verdict_label(model),
         test=", ".join(test),
-        meaning=_meaning(model, findings, alpha),
+        meaning=_meaning(model, findings, alpha, ties_only),
         points=points,
         rest=_by_grade(findings[room:]),
         advice=list(advice(model, alpha))[:room],
@@ -181,7 +184,7 @@ def _wrapped(text: str, bullet: str) -> str:
     )
 
 
-def _meaning(model: ModelResult, findings: list[Finding], alpha: float) -> str:
+def _meaning(model: ModelResult, findings: list[Finding], alpha: float, ties_only: bool) -> str:
     tested = [check for check in envelope_checks(model, alpha) if check.tested]
     if model.verdict == "not rejected":
         varying = sum(check.result.varies for check in tested)
@@ -190,6 +193,7 @@ def _meaning(model: ModelResult, findings: list[Finding], alpha: float) -> str:
         return sentences(
             f"No misfit was found in {counted(varying, 'statistic')}. That does not make the "
             "model correct: it may fail in other ways",
+            "It has no weights, so nothing here speaks for them" * ties_only,
             f"Not checked: {listed(map(uncapital, model.not_checked))}" * bool(model.not_checked),
         )
     if model.verdict == "inconclusive":
