@@ -96,6 +96,8 @@ _reading = _options(
     click.option("--relation", metavar="NAME|NUMBER", help="One of the networks in a file."),
     click.option("--missing", metavar="A,B", help="Codes for unknown pairs, or `none`."),
     click.option("--node-column", metavar="COLUMN", help="The node table's column of names."),
+    _flag("--weighted/--no-weighted", "Keep the weights, or ignore them."),
+    click.option("--weight", metavar="NAME", help="The weights' column or edge attribute."),
     click.option("--min-weight", type=float, help="The least weight that is an edge."),
     _flag("--largest-component", "Keep the largest component."),
 )

@@ -15,7 +15,7 @@ from scipy import sparse
 from gofreport.core.command_words import FILE_OPTIONS, PYTHON_OBJECT
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network, Reading, Treatment
-from gofreport.readers import ties
+from gofreport.readers import ties, weights
 from gofreport.readers.cells import as_text, near_twins, tidy
 from gofreport.readers.node_table import (
     apply_node_table,
@@ -57,6 +57,8 @@ class ReadingOptions(TypedDict, total=False):
     lines: str | None
     node_column: str | int | None
     pairs: PairsLike | None
+    weighted: bool | None
+    weight: str | int | None
 
 
 def read_network(
@@ -74,6 +76,8 @@ def read_network(
     lines: str | None = None,
     node_column: str | int | None = None,
     pairs: PairsLike | None = None,
+    weighted: bool | None = None,
+    weight: str | int | None = None,
 ) -> Network:
     """Read a network from a file in any supported format, which is recognised by its content.
 
@@ -106,6 +110,10 @@ def read_network(
         The node table's column of names, by header or by number from 1.
     pairs
         Pair covariates: a file or frame of source, target and columns, or `{name: matrix}`.
+    weighted
+        Keep the weights. Repeated rows add up, and so give counts where there are no weights.
+    weight
+        The column or edge attribute of the weights, which implies `weighted`. "none" counts rows.
 
     Examples
     --------
@@ -122,10 +130,17 @@ def read_network(
         "missing": missing,
         "lines": lines,
         "node_column": node_column,
+        "weighted": weighted,
+        "weight": weight,
     }
 
     def read(answers: dict[str, Any]) -> Network:
-        return _read(path, nodes, largest_component, _hints(**options | answers))
+        given = options | answers
+        if given["weighted"] is None:
+            given["weighted"] = given["weight"] is not None or (
+                isinstance(path, Network) and path.weighted
+            )
+        return _read(path, nodes, largest_component, _hints(**given))
 
     try:
         network = read({})
@@ -149,14 +164,15 @@ def recorded(options: Mapping[str, Any]) -> dict[str, str | float | bool]:
             return ",".join(missing_codes(value)) or "none"
         if key == "min_weight":
             return float(value)
-        if key in ("relation", "node_column"):
+        if key in ("relation", "node_column", "weight"):
             return str(value)
         return ",".join(map(str, value)) if isinstance(value, list | tuple) else value
 
     return {
         key: plain(key, value)
         for key, value in options.items()
-        if value is not None and (value is not False or key in ("directed", "bipartite"))
+        if value is not None
+        and (value is not False or key in ("directed", "bipartite", "weighted"))
     }
 
 
@@ -166,6 +182,7 @@ def _read(
     directed, bipartite, min_weight = hints.directed, hints.bipartite, hints.min_weight
     if isinstance(path, Network):
         same_kind = directed in (None, path.directed) and bipartite in (None, path.bipartite)
+        same_kind &= hints.weighted == path.weighted
         if same_kind and nodes is None and not largest_component and min_weight is None:
             return path
     table = None if nodes is None else read_node_table(nodes)
@@ -181,7 +198,7 @@ def _read(
             split_columns(raw)
         if table is not None:
             apply_node_table(raw, table, hints.node_column)
-        ties.apply_codes(raw, hints.missing, min_weight)
+        ties.apply_codes(raw, hints)
         settle_sides(raw, False if directed and raw.is_row is None else bipartite)
         earlier = path.reading if isinstance(path, Network) else Reading()
         if isinstance(path, Network) and (earlier.options or min_weight or not same_kind):
@@ -189,10 +206,19 @@ def _read(
             earlier = replace(earlier, source=None)
         before = earlier.treatment
         redirected = directed is False or (directed is True and raw.directed is False)
-        directed = _settle_ties(raw, directed, min_weight)
+        if hints.weighted:
+            is_stated = (
+                hints.weight
+                or len(hints.columns or ()) == 3
+                or (isinstance(path, Network) and path.weighted)
+            )
+            directed, added = _settle_weights(raw, directed, min_weight, bool(is_stated))
+            earlier = replace(earlier, repeats_merged=earlier.repeats_merged + added)
+        else:
+            directed = _settle_ties(raw, directed, min_weight)
         uncut = before.uncut
         if largest_component:
-            uncut = uncut or _build(replace(raw, assumptions=[]), directed, Reading())
+            uncut = uncut or _build(replace(raw, assumptions=[]), directed, Reading(), hints)
             _keep_largest_component(raw)
         least = before.min_weight if min_weight is None else min_weight
         reading = replace(
@@ -201,13 +227,13 @@ def _read(
             treatment=Treatment(least, redirected or before.redirected, uncut),
             graph=path if is_networkx(path) else earlier.graph,
         )
-        return _build(raw, directed, reading)
+        return _build(raw, directed, reading, hints)
 
 
 as_network = read_network
 
 
-def _build(raw: RawGraph, directed: bool, earlier: Reading) -> Network:
+def _build(raw: RawGraph, directed: bool, earlier: Reading, hints: Hints) -> Network:
     attributes = {key: tidy(values) for key, values in raw.attributes.items()}
     texts = {f"values of {key!r}": values for key, values in attributes.items()}
     for what, values in (texts | {"node names": raw.names}).items():
@@ -216,11 +242,12 @@ def _build(raw: RawGraph, directed: bool, earlier: Reading) -> Network:
                 f"Some {what} differ only by case or a final mark, and were kept apart: {count:,}."
             )
     unseen = ties.is_unseen(raw)
+    is_used = hints.weighted or hints.min_weight is not None
     reading = replace(
         earlier,
         format=raw.format,
         node_order=raw.node_order,
-        weights_ignored=earlier.weights_ignored + ties.weights_ignored(raw),
+        weights_ignored=0 if is_used else earlier.weights_ignored + ties.weights_ignored(raw),
         assumptions=tuple(dict.fromkeys([*earlier.assumptions, *raw.assumptions])),
     )
     return Network.build(
@@ -232,6 +259,7 @@ def _build(raw: RawGraph, directed: bool, earlier: Reading) -> Network:
         attributes=attributes,
         missing=(raw.tails[unseen], raw.heads[unseen]),
         reading=reading,
+        weights=raw.weights[~unseen] if hints.weighted and raw.weights is not None else None,
     )
 
 
@@ -257,6 +285,8 @@ def _hints(
     missing: Codes | None,
     lines: str | None,
     node_column: str | int | None,
+    weighted: bool,
+    weight: str | int | None,
 ) -> Hints:
     names = None
     if columns is not None:
@@ -273,6 +303,8 @@ def _hints(
         raise InputError(f"--layout is 'matrix', 'edges' or 'adjacency', not {layout!r}.")
     if names and layout == "matrix":
         raise InputError("--columns is for edge lists. Leave it or --layout matrix out.")
+    if weight is not None and names and len(names) > 2:
+        raise InputError("--columns names a third column. Leave it or --weight out.")
     if directed and bipartite:
         raise InputError("A bipartite network has no direction. Give --directed or --bipartite.")
     if min_weight is not None and not math.isfinite(min_weight):
@@ -287,6 +319,8 @@ def _hints(
         missing=None if missing is None else missing_codes(missing),
         lines=(None, None) if lines is None else _span(lines),
         node_column=None if node_column is None else str(node_column),
+        weighted=bool(weighted),
+        weight=None if weight is None else str(weight),
     )
 
 
@@ -308,9 +342,45 @@ def _span(lines: str) -> tuple[int | None, int | None]:
 
 def _settle_ties(raw: RawGraph, directed: bool | None, min_weight: float | None) -> bool:
     """Reduce the raw graph to its edges and missing pairs, and return whether they are directed."""
-    is_open = directed is None and raw.directed is None and raw.is_row is None
-    counts = ties.listed_both_ways(raw) if is_open and not raw.is_matrix else (0, 0)
+    counts = _listed_both_ways(raw, directed)
     ties.apply_weights(raw, min_weight, "Say which weights are edges with --min-weight.")
+    directed = _direction(raw, directed, counts, False)
+    ties.orient(raw, directed)
+    return directed
+
+
+def _settle_weights(
+    raw: RawGraph, directed: bool | None, min_weight: float | None, is_stated: bool
+) -> tuple[bool, int]:
+    """As `_settle_ties`, and how many repeats were added up. `min_weight` applies to the sums."""
+    weights.check_finite(raw)
+    counts, raw.is_rated = _listed_both_ways(raw, directed), False
+    ties.apply_weights(raw, None, None)
+    differ = counts is not None and weights.differ_by_direction(raw)
+    directed = _direction(raw, directed, counts, differ)
+    if directed:
+        ties.orient(raw, directed)
+    is_stated &= raw.weights is not None
+    added = weights.add_up(raw, directed)
+    if not (is_stated or weights.has_weights(raw)):
+        raise weights.NoWeights(
+            "It has no weights: every edge counts 1, and no pair is repeated. Name their column "
+            "or edge attribute with --weight, or check a binary model without --weighted."
+        )
+    ties.apply_weights(raw, min_weight, None)
+    return directed, added
+
+
+def _listed_both_ways(raw: RawGraph, directed: bool | None) -> tuple[int, int] | None:
+    """None unless the direction has to be guessed."""
+    if directed is not None or raw.directed is not None or raw.is_row is not None:
+        return None
+    return (0, 0) if raw.is_matrix else ties.listed_both_ways(raw)
+
+
+def _direction(
+    raw: RawGraph, directed: bool | None, counts: tuple[int, int] | None, weights_differ: bool
+) -> bool:
     if raw.is_row is not None:
         if directed:
             raise InputError("The network is bipartite, so has no direction. Leave out --directed.")
@@ -319,14 +389,15 @@ def _settle_ties(raw: RawGraph, directed: bool | None, min_weight: float | None)
         directed = False
         raw.assumptions.append("Read as undirected, since half of the matrix is left empty.")
     elif directed is None:
-        directed = ties.guess_direction(raw, *counts) if is_open else bool(raw.directed)
+        directed = (
+            ties.guess_direction(raw, *counts, weights_differ) if counts else bool(raw.directed)
+        )
     elif directed and raw.directed is False:
         raw.assumptions.append("Read as directed on request, though the source is undirected.")
     elif raw.is_matrix and not directed and not ties.is_symmetric(raw):
         raw.assumptions.append("The matrix is not symmetric: an entry either way is an edge.")
     if raw.directed and not directed:
         raw.assumptions.append("The source is directed: an arc either way was read as an edge.")
-    ties.orient(raw, directed)
     return directed
 
 

@@ -1,7 +1,7 @@
 """Other libraries' graphs and frames. They are recognised by name, and never imported."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress
 from operator import methodcaller
 from typing import Any
 
@@ -16,7 +16,6 @@ from gofreport.readers.raw_graph import (
     Hints,
     RawGraph,
     attribute_columns,
-    edge_weights,
     from_pairs,
     numbered,
     positions,
@@ -203,8 +202,8 @@ def _network(network: Network) -> RawGraph:
         place[np.concatenate([network.edges, (tails[unseen], heads[unseen])], axis=1)],
         network.directed,
     )
-    if unseen.any():
-        raw.weights = np.repeat([1, np.nan], [network.edge_count, unseen.sum()])
+    if unseen.any() or network.weighted:
+        raw.weights = np.append(network.edge_weights, np.full(unseen.sum(), np.nan))
     raw.is_row = None if network.rows is None else network.order < network.rows
     raw.attributes = {
         key: [values[i] for i in network.order] for key, values in network.attributes.items()
@@ -232,10 +231,10 @@ def _networkx(graph: Any, with_attributes: bool) -> RawGraph:
         tails, heads = np.repeat(tails, repeats), np.repeat(heads, repeats)
         data = [edge for parallel in data for edge in parallel.values()]
     raw = _graph("networkx graph", list(map(str, keys)), (tails, heads), graph.is_directed())
-    if any(data):
-        raw.weights = edge_weights([d.get("weight") for d in data], [d.get("na") for d in data])
     if not graph.is_directed():
         raw.keep_edges(tails <= heads)
+    if any(data):
+        raw.edge_data = data if graph.is_directed() else list(compress(data, tails <= heads))
     if with_attributes:
         raw.attributes = attribute_columns([graph.nodes[key] for key in keys])
     # `Network.to_networkx` keeps apart two sides that share names as (side, name).
@@ -254,13 +253,13 @@ def _is_sided(key: Any, graph: Any) -> bool:
 def _igraph(graph: Any) -> RawGraph:
     ends = np.array(graph.get_edgelist(), np.int64).reshape(-1, 2).T
     raw = _graph("igraph graph", numbered(graph.vcount(), 0), ends, graph.is_directed())
-    edges = {key: graph.es[key] for key in ("weight", "na") if key in graph.es.attributes()}
+    edges = {key: graph.es[key] for key in graph.es.attributes()}
     return _with_properties(raw, {key: graph.vs[key] for key in graph.vs.attributes()}, edges)
 
 
 def _graph_tool(graph: Any) -> RawGraph:
     vertices = graph.get_vertices()  # with gaps, in a filtered view
-    keys = [key for key in ("weight", "na") if key in graph.ep]
+    keys = [key for key, values in graph.ep.items() if not values.value_type().startswith("vector")]
     ends = np.searchsorted(vertices, graph.get_edges().T)
     raw = _graph("graph-tool graph", list(map(str, vertices)), ends, graph.is_directed())
     nodes = {
@@ -277,7 +276,7 @@ def _with_properties(raw: RawGraph, nodes: dict[str, Any], edges: dict[str, Any]
     raw.named = False
     raw.attributes = {key: list(map(as_text, values)) for key, values in nodes.items()}
     raw.name_by_attribute("name", "_nx_name", "label")
-    if edges:
-        weights = edges.get("weight", [None] * len(raw.tails))
-        raw.weights = edge_weights(weights, edges.get("na", ()))
+    raw.edge_data = [
+        dict(zip(edges, row, strict=True)) for row in zip(*edges.values(), strict=True)
+    ]
     return raw

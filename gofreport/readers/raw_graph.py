@@ -12,7 +12,7 @@ import numpy as np
 from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.core.errors import InputError
 from gofreport.core.limits import MAX_NODES, check_limit
-from gofreport.readers.cells import as_text, number, plain_whole
+from gofreport.readers.cells import as_text, plain_whole
 from gofreport.readers.questions import Options, Relation
 
 _LONG_LIST = 10_000
@@ -33,6 +33,8 @@ class Hints:
     missing: Sequence[str] | None = None  # empty where the user says that no value is a code
     lines: tuple[int | None, int | None] = (None, None)
     node_column: str | None = None
+    weighted: bool = False  # the weights are to be kept
+    weight: str | None = None  # their column or edge attribute, or "none"
 
     @property
     def numbers_columns(self) -> bool:
@@ -58,6 +60,7 @@ class RawGraph:
     is_matrix: bool = False
     is_rated: bool = False  # the weights are ratings, so that zero is an edge too
     without_weights: Options | None = None  # the keywords that leave the weights unread
+    edge_data: Sequence[Mapping[Any, Any]] = ()  # each edge's attributes, until weights are taken
     assumptions: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -207,14 +210,14 @@ def from_records(
     ids: Sequence[str],
     node_data: Sequence[Mapping[Any, Any]],
     ends: tuple[Sequence[str], Sequence[str]],
-    weights: Floats | None,
+    edge_data: Sequence[Mapping[Any, Any]] = (),
 ) -> RawGraph:
     """A raw graph from a file that declares its nodes and then refers to them."""
     index = index_of(ids)
     problem = "Edges refer to nodes that the file does not declare: {}. Declare them."
     tails, heads = (positions(names, index, problem) for names in ends)
-    raw = RawGraph(format, ids, tails, heads, weights, node_order="the file's list of nodes")
-    raw.attributes = attribute_columns(node_data)
+    raw = RawGraph(format, ids, tails, heads, node_order="the file's list of nodes")
+    raw.attributes, raw.edge_data = attribute_columns(node_data), edge_data
     return raw
 
 
@@ -222,34 +225,3 @@ def attribute_columns(node_data: Collection[Mapping[Any, Any]]) -> dict[str, Seq
     keys = dict.fromkeys(chain.from_iterable(node_data))
     check_limit(len(keys) * len(node_data), 30 * MAX_NODES, "attribute values", "Drop some.")
     return {str(key): [as_text(data.get(key)) for data in node_data] for key in keys}
-
-
-def edge_weights(weights: Sequence[Any], unobserved: Sequence[Any] = ()) -> Floats | None:
-    """Edges' `weight` and `na` attributes. statnet and ergmx mark missing pairs with the second."""
-    values = np.array([_weight(weight) for weight in weights], float)
-    unseen = [i for i, flag in enumerate(unobserved) if flag and number(as_text(flag)) == 1]
-    if np.isnan(values).all() and not unseen:
-        return None
-    values[np.isnan(values)] = 1
-    values[unseen] = np.nan
-    return values
-
-
-def record_weights(edges: Sequence[Mapping[Any, Any]]) -> Floats | None:
-    """`value` is a weight by custom only, and may be a word for the kind of tie."""
-    values = [edge.get("value") for edge in edges]
-    if any(number(text) is None for text in set(map(as_text, values))):
-        values = [None] * len(edges)
-    weights = [edge.get("weight", value) for edge, value in zip(edges, values, strict=True)]
-    return edge_weights(weights, [edge.get("na") for edge in edges])
-
-
-def _weight(weight: Any) -> float:
-    if isinstance(weight, float):
-        return weight
-    value = np.nan if weight is None else number(as_text(weight))
-    if value is None and re.fullmatch(r"-?0x[\da-f.]{1,30}p[+-]?\d{1,2}", str(weight)):
-        return float.fromhex(weight)  # as graph-tool writes it
-    if value is None:
-        raise InputError(f"The edge weight {some([weight])} is not a number. Correct or remove it.")
-    return value

@@ -9,6 +9,7 @@ import numpy as np
 
 from gofreport.core.errors import InputError
 from gofreport.readers.cells import is_unit
+from gofreport.readers.edge_attributes import take_weights
 from gofreport.readers.files import Content, read_file
 from gofreport.readers.matrix import Matrix
 from gofreport.readers.objects import array_table, read_object
@@ -50,6 +51,10 @@ def opened(
                 content = _edge_index(content)
             elif any(hints.lines):
                 raise InputError(f"--lines is for tables, but this is {content.format}.")
+            if isinstance(content, RawGraph) and content.edge_data:
+                take_weights(content, hints)
+            elif hints.weight and not (isinstance(content, Table) or hints.shapes):
+                raise InputError(f"This {content.format} has no edge attributes. Give --weighted.")
             yield content
         except Question as question:
             if isinstance(content, Matrix) and isinstance(content.values, np.ndarray):

@@ -1,7 +1,5 @@
 """Which entries of a raw graph are edges, and whether they have a direction."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from gofreport.core.arrays import Bools, Floats, Ints
@@ -21,10 +19,11 @@ def mirrored(tails: Ints, heads: Ints) -> Bools:
     return among(pair_keys(heads, tails), np.sort(pair_keys(tails, heads)))
 
 
-def apply_codes(raw: RawGraph, missing: Sequence[str] | None, min_weight: float | None) -> None:
+def apply_codes(raw: RawGraph, hints: Hints) -> None:
     """Mark the pairs that have one of the user's codes. Ask about values that look like codes."""
     if raw.weights is None:
         return
+    missing = hints.missing
     if missing:
         codes = [value for value in map(number, missing) if value is not None]
         raw.weights = np.where(np.isin(raw.weights, codes), np.nan, raw.weights)
@@ -35,15 +34,16 @@ def apply_codes(raw: RawGraph, missing: Sequence[str] | None, min_weight: float 
         return
     pairs = raw.tails != raw.heads
     values = raw.weights[pairs & ~is_unseen(raw)]
-    found = [int(code) for code in _codes(values, raw.is_matrix)] if missing is None else []
+    found = [int(code) for code in _codes(values, raw.is_matrix, hints)] if missing is None else []
     choices: dict[str, Options] = {"they are codes": {"missing": found}} if found else {}
-    if min_weight is None and (values < 0).any():
+    if hints.min_weight is None and not hints.weighted and (values < 0).any():
         edge = int(np.flatnonzero((raw.weights < 0) & pairs)[0])
         choices["only positive weights are edges"] = {"min_weight": 0}
+        choices["the weights are kept, with their signs"] = {"weighted": True}
         if raw.without_weights:
             choices["every row is an edge"] = raw.without_weights
         raise Question(f"The weight from {raw.pair(edge)} is {raw.weights[edge]:g}.", choices)
-    if found and max(found) > 0:
+    if found and (max(found) > 0 or hints.min_weight is None):
         if 11 in found and len(found) > 1:
             others = [code for code in found if code != 11]
             choices = {"they are codes, and 11 is RSiena's sure tie": {"missing": others}} | choices
@@ -54,14 +54,19 @@ def apply_codes(raw: RawGraph, missing: Sequence[str] | None, min_weight: float 
         )
 
 
-def _codes(weights: Floats, is_matrix: bool) -> Floats:
+def _codes(weights: Floats, is_matrix: bool, hints: Hints) -> Floats:
     """A few whole numbers beyond a gap: 9 or 10 beside 0 and 1, or 99 beside a short scale."""
     values = np.unique(weights)
     beyond = values[(values != 0) & (values != 1)]
     # A short list may well have one heavy edge.
     is_binary = 1 in values and (is_matrix or 0 in values or (weights == 1).sum() > 4)
     few = len(beyond) <= 4 and (abs(beyond) < 1e6).all() and not (beyond % 1).any()
-    if is_binary and few and ((beyond < 0) | (beyond >= (5 if is_matrix else 9))).all():
+    if (
+        is_binary
+        and few
+        and not hints.weighted
+        and ((beyond < 0) | (beyond >= (5 if is_matrix else 9))).all()
+    ):
         return beyond
     nines = np.isin(abs(values), [99, 999, 9999]) | (values == -9)
     scale = values[~nines]
@@ -86,7 +91,7 @@ def settle_answers(raw: RawGraph, hints: Hints) -> None:
     if hints.relation.is_open:
         tie = values[hints.relation.choose(labels, "values")]
         raw.keep_edges((raw.weights == tie) | is_unseen(raw))
-    elif hints.min_weight is None and not hints.relation.taken:
+    elif hints.min_weight is None and not (hints.relation.taken or hints.weighted):
         raise Question(
             f"Every pair has one of the values {', '.join(labels)}, so one may mean no tie.",
             {f"only {label} is a tie": {"relation": label} for label in labels}
@@ -94,8 +99,8 @@ def settle_answers(raw: RawGraph, hints: Hints) -> None:
         )
 
 
-def apply_weights(raw: RawGraph, min_weight: float | None, cure: str) -> None:
-    """Keep the edges and the missing pairs. `cure` is the way out for negative weights."""
+def apply_weights(raw: RawGraph, min_weight: float | None, cure: str | None) -> None:
+    """Keep the edges and the missing pairs. `cure` is for negative weights, which None keeps."""
     weights = raw.weights
     if weights is None:
         if min_weight is not None:
@@ -111,7 +116,7 @@ def apply_weights(raw: RawGraph, min_weight: float | None, cure: str) -> None:
     if dropped.any():
         raw.assumptions.append(f"Entries of weight zero are not edges: {dropped.sum():,}.")
     if min_weight is None:
-        for edge in np.flatnonzero((weights < 0) & (raw.tails != raw.heads))[:1]:
+        for edge in np.flatnonzero((weights < 0) & (raw.tails != raw.heads))[: 1 if cure else 0]:
             raise InputError(f"The weight from {raw.pair(edge)} is {weights[edge]:g}. {cure}")
     else:
         dropped |= weights < min_weight
@@ -151,10 +156,12 @@ def listed_both_ways(raw: RawGraph) -> tuple[int, int]:
     return mutual, len(keys) - mutual
 
 
-def guess_direction(raw: RawGraph, mutual: int, pairs: int) -> bool:
+def guess_direction(raw: RawGraph, mutual: int, pairs: int, weights_differ: bool) -> bool:
     """For a source that states none. The counts are from before weights were applied."""
-    if raw.is_matrix:
-        directed = not is_symmetric(raw)
+    if weights_differ and not raw.is_matrix:
+        directed, reason = True, "the two directions of a pair differ in weight"
+    elif raw.is_matrix:
+        directed = weights_differ or not is_symmetric(raw)
         reason = "the matrix is not symmetric" if directed else "the matrix is symmetric"
         if directed and is_triangular(raw):
             reason += ", though all its edges are on one side of the diagonal"

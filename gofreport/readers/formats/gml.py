@@ -8,7 +8,7 @@ from gofreport.core.errors import InputError
 from gofreport.core.limits import MAX_NESTING, check_limit
 from gofreport.readers.cells import number
 from gofreport.readers.questions import Relation
-from gofreport.readers.raw_graph import RawGraph, from_records, record_weights
+from gofreport.readers.raw_graph import RawGraph, from_records
 
 Entries = list[tuple[str, Any]]
 _TOKEN = re.compile(r'"[^"]*+"|#[^\r\n]*+|[\[\]"]|[^\s\[\]"]++')
@@ -27,7 +27,7 @@ def read_gml(text: str, relation: Relation) -> RawGraph:
         ends = [edge["source"] for edge in edges], [edge["target"] for edge in edges]
     except KeyError as absent:
         raise InputError(f"A GML node or edge has no {absent}. Give it one.") from None
-    raw = from_records("GML", ids, nodes, ends, record_weights(edges))
+    raw = from_records("GML", ids, nodes, ends, edges)
     raw.name_by_attribute("label", "name")
     directed = _fields(graph).get("directed")
     raw.directed = directed is not None and number(directed) == 1

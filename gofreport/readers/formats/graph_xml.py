@@ -12,7 +12,7 @@ from defusedxml import DefusedXmlException
 from gofreport.core.errors import InputError
 from gofreport.core.limits import MAX_NESTING, MAX_NODES, check_limit
 from gofreport.readers.questions import Relation
-from gofreport.readers.raw_graph import RawGraph, edge_weights, from_records
+from gofreport.readers.raw_graph import RawGraph, from_records
 
 _FORMATS = {"graphml": "GraphML", "gexf": "GEXF"}
 _IS_ARC = ("directed", "true", "1")
@@ -136,8 +136,7 @@ class _Graph(ContentHandler):
         sources, targets, directions, data = (
             zip(*self.edges, strict=True) if self.edges else [()] * 4
         )
-        weights = edge_weights([d.get("weight") for d in data], [d.get("na") for d in data])
-        raw = from_records(self.format, self.ids, self.nodes, (sources, targets), weights)
+        raw = from_records(self.format, self.ids, self.nodes, (sources, targets), data)
         # igraph and graph-tool make the ids up, and keep the names in an attribute.
         made_up = all(node == f"n{i}" for i, node in enumerate(self.ids))
         raw.name_by_attribute("label", *["name"] * made_up)

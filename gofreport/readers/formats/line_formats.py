@@ -75,6 +75,6 @@ def read_tgf(text: str) -> RawGraph | None:
     if len(set(ids)) < len(ids) or not {end for edge in edges for end in edge} <= set(ids):
         return None
     labels = [{"label": node[1].strip()} if node[1:] else {} for node in nodes]
-    raw = from_records("TGF", ids, labels, ([e[0] for e in edges], [e[1] for e in edges]), None)
+    raw = from_records("TGF", ids, labels, ([e[0] for e in edges], [e[1] for e in edges]))
     raw.name_by_attribute("label")
     return raw

@@ -13,7 +13,7 @@ from gofreport.core.errors import InputError
 from gofreport.readers.cells import as_text
 from gofreport.readers.matrix import Matrix
 from gofreport.readers.questions import Relation
-from gofreport.readers.raw_graph import RawGraph, from_pairs, from_records, numbered, record_weights
+from gofreport.readers.raw_graph import RawGraph, from_pairs, from_records, numbered
 from gofreport.readers.unpack import damaged
 
 Record = dict[str, Any]
@@ -82,14 +82,12 @@ def _graph(data: Record) -> RawGraph:
     keys = next((pair for pair in _ENDS if links and pair[0] in links[0]), _ENDS[0])
     sources, targets = ([_name(link[key]) for link in links] for key in keys)
     if nodes:
-        raw = from_records(
-            _FORMAT, _ids(nodes, {*sources, *targets}), nodes, (sources, targets), None
-        )
+        raw = from_records(_FORMAT, _ids(nodes, {*sources, *targets}), nodes, (sources, targets))
         raw.name_by_attribute("id", "name", "label")
         raw.attributes.pop("index", None)
     else:
         raw = from_pairs(_FORMAT, sources, targets)
-    raw.weights = record_weights(links)
+    raw.edge_data = links
     stated = {"directed": True, "undirected": False}.get(data.get("options", {}).get("type"))
     raw.directed = data["directed"] if isinstance(data.get("directed"), bool) else stated
     return raw

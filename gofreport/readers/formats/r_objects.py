@@ -10,7 +10,7 @@ from gofreport.readers.cells import as_text
 from gofreport.readers.formats.r_serialization import RObject, unserialize
 from gofreport.readers.matrix import Matrix
 from gofreport.readers.questions import Relation
-from gofreport.readers.raw_graph import RawGraph, attribute_columns, edge_weights, numbered
+from gofreport.readers.raw_graph import RawGraph, attribute_columns, numbered
 from gofreport.readers.unpack import damaged
 
 Columns = list[tuple[str, list[Any]]]
@@ -63,15 +63,14 @@ def _network(obj: RObject) -> RawGraph:
     tails, heads = (
         np.array([edge[end].values[0] for edge in edges], np.int64) - 1 for end in ("outl", "inl")
     )
-    data = [_scalars(edge["atl"]) for edge in edges]
-    weights = edge_weights([d.get("weight") for d in data], [d.get("na") for d in data])
     names = numbered(int(about["n"]), 1)
     if (
         len(parts["val"].values) != len(names)
         or not np.isin([tails, heads], range(len(names))).all()
     ):
         raise ValueError("its edges and vertices do not agree")
-    raw = RawGraph("statnet network", names, tails, heads, weights, bool(about["directed"]))
+    raw = RawGraph("statnet network", names, tails, heads, directed=bool(about["directed"]))
+    raw.edge_data = [_scalars(edge["atl"]) for edge in edges]
     raw.node_order, raw.named = "the network's list of nodes", False
     raw.two_way = None if raw.directed else np.ones(len(tails), bool)
     if rows := int(about.get("bipartite") or 0):

@@ -22,6 +22,7 @@ from gofreport.readers.tables.declarations import apply_declarations
 from gofreport.readers.tables.further_columns import check_further_nodes, check_further_ties
 from gofreport.readers.tables.pair_table import PairTable, pair_table
 from gofreport.readers.tables.table import Table
+from gofreport.readers.weights import NO_WEIGHT, choose_weights, has_repeats
 
 _MOST_COLUMNS = 200
 
@@ -31,7 +32,7 @@ def edge_list(table: Table, hints: Hints) -> RawGraph:
         return adjacency_list(table, hints)
     rows = pair_table(table, hints)
     raw = rows.raw_graph("edge list")
-    column = rows.value_column if hints.columns else _weight_column(rows)
+    column = _chosen_column(rows, raw)
     unused = [i for i in rows.other_columns()[:_MOST_COLUMNS] if i != column]
     kinds = _relation_column(rows, unused) if hints.relation.is_open else None
     column = None if column == kinds else column
@@ -61,6 +62,42 @@ def _columns_used(rows: PairTable, weights: int | None, unused: list[int]) -> st
         sentence += ", and there is no header"
     unused = [i for i in unused if any(rows.column(i))]
     return f"{sentence}. Not used for edges: {rows.titles(*unused)}." if unused else f"{sentence}."
+
+
+def _chosen_column(rows: PairTable, raw: RawGraph) -> int | None:
+    hints = rows.hints
+    if hints.weight == NO_WEIGHT:
+        return None
+    if hints.weight and (hints.weight in (rows.header or ()) or not hints.shapes):
+        return _named_column(rows, hints.weight)
+    if hints.columns:
+        return rows.value_column
+    usual = _weight_column(rows)
+    if not hints.weighted or rows.table.konect or usual in rows.named({"weight"}):
+        return usual
+    named = [i for i in rows.named(headers.WEIGHTS) if i in rows.numeric_columns() or i == usual]
+    if usual is not None and not named:
+        column = rows.profile(usual)
+        return _choose(rows, raw, [usual], not (column.is_time or column.is_rising))
+    if named:
+        return _choose(rows, raw, named, True)
+    # Times are what lists of contacts are sorted by.
+    columns = {i: rows.profile(i) for i in rows.numeric_columns()[:_MOST_COLUMNS]}
+    timed = [i for i, c in columns.items() if c.is_time and c.is_rising and has_repeats(raw)]
+    return _choose(rows, raw, [i for i in columns if i not in timed], False)
+
+
+def _choose(rows: PairTable, raw: RawGraph, indexes: list[int], is_named: bool) -> int | None:
+    names = {rows.choice(i)["columns"]: i for i in indexes}
+    chosen = choose_weights(raw, {name: rows.titles(i) for name, i in names.items()}, is_named)
+    return None if chosen is None else names[chosen]
+
+
+def _named_column(rows: PairTable, name: str) -> int:
+    (index,) = rows.table.columns_named([name])
+    if index not in rows.other_columns():
+        raise InputError(f"Column {name} cannot hold the weights: it holds nodes, or is not there.")
+    return index
 
 
 def _weight_column(rows: PairTable) -> int | None:
@@ -108,15 +145,15 @@ def _weights(rows: PairTable, column: int, raw: RawGraph) -> Floats:
         cells = ["NA" if cell in hints.missing else cell for cell in cells]
     if (flag := rows.profile(column).flag) and not rows.profile(column).is_numeric:
         cells = [flag.get(cell, cell) for cell in cells]
-    weights = numbers(cells, rows.place)
-    if hints.min_weight is not None and (doubtful := doubtful_comma(cells)):
+    weights = numbers(cells, lambda row: f"{rows.place(row)}, from {raw.pair(row)},")
+    if (hints.weighted or hints.min_weight is not None) and (doubtful := doubtful_comma(cells)):
         raise InputError(
             f"{rows.place(cells.index(doubtful))} has the weight {doubtful}, whose comma could "
             "mark decimals or thousands. Write it without the comma."
         )
     # In a list that has non-edges too, a blank is an unknown outcome; otherwise the row is an edge.
     blank = [i for i in np.flatnonzero(np.isnan(weights)).tolist() if cells[i] in BLANK]
-    if blank and not (weights == 0).any():
+    if blank and not (hints.weighted or (weights == 0).any()):
         weights[blank] = 1
         raw.assumptions.append(f"Rows with a blank weight are edges of weight 1: {len(blank):,}.")
     if unknown := int(np.isnan(weights).sum()):

@@ -55,7 +55,7 @@ def check_further_ties(
     """A column that could say that a row is no tie is not passed over."""
     columns = {i: rows.profile(i) for i in unused if i not in rows.named({"key"})}
     doubtful = [i for i, column in columns.items() if column.flag]
-    if weights is None:
+    if weights is None and not rows.hints.weighted:
         doubtful += [
             i for i in _with_zeros(rows, columns, raw.tails != raw.heads) if i not in doubtful
         ]

@@ -101,6 +101,7 @@ def test_the_printed_options_give_the_printed_counts_and_one_is_right(write, nam
 def keywords(flags):
     switches = {"--directed": ("directed", True), "--undirected": ("directed", False)}
     switches |= {"--bipartite": ("bipartite", True), "--no-bipartite": ("bipartite", False)}
+    switches["--weighted"] = "weighted", True
     words = iter(shlex.split(flags))
     found = dict(switches.get(word) or (word[2:].replace("-", "_"), next(words)) for word in words)
     return found | {key: float(found[key]) for key in found.keys() & {"min_weight"}}

@@ -142,7 +142,7 @@ def test_an_ambiguous_table_names_the_option_that_settles_it(write, text, messag
         ("source,target,weight\na,b,0,5\n", "Line 2 has 4 cells"),
         ("source,target\na,b\nc,\n", "Line 3 does not name two nodes"),
         ('source,target\n"a,b\nb,c\n', "quotation marks"),
-        ("1,2,about 1\n2,3,1\n3,4,2\n4,1,1\n", "Line 1 holds 'about 1'"),
+        ("1,2,about 1\n2,3,1\n3,4,2\n4,1,1\n", "Line 1, from '1' to '2', holds 'about 1'"),
         ("Al Li,b\nb,Al\u00a0Li\n", "look the same"),
         (",a,b,c\na,0,1,0\nb,1,0,1\nd,0,1,0\n", "only one of them: 'c', 'd'"),
         (",a,b,Total\na,0,1,1\nb,1,0,1\nTotal,1,5,2\n", "Remove its totals"),
