@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gofreport.core.arrays import Ints, Pairs
+from gofreport.core.arrays import Floats, Ints, Pairs
 from gofreport.core.kernels import kernel
 
 
@@ -72,6 +72,18 @@ def upper_entries(indptr: Ints, indices: Ints) -> Pairs:
             rows[np.uint64(found)], columns[np.uint64(found)] = row, indices[entry]
             found += indices[entry] > row
     return rows[:found], columns[:found]
+
+
+@kernel
+def mirrored(indptr: Ints, indices: Ints, upper: Floats) -> Floats:
+    """A symmetric matrix's values, from those of its `upper_entries`."""
+    values, free, found = np.empty(len(indices)), indptr.copy(), 0
+    for row in range(len(indptr) - 1):
+        for entry in range(free[row], indptr[row + 1]):
+            values[entry] = values[free[indices[entry]]] = upper[found]
+            free[indices[entry]] += 1
+            found += 1
+    return values
 
 
 @kernel

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from gofreport.core.arrays import Floats, Ints, Pairs, cached
-from gofreport.core.kernels import RandomState, failures, kernel, random_state, uniform
+from gofreport.core.kernels import RandomState, failures, inlined, kernel, random_state, uniform
 from gofreport.core.network import Network
 
 
@@ -84,16 +84,26 @@ class EdgeOdds:
             return 1 / (1 + 1 / self.odds(tails, heads))
 
 
+def log_chance_of_zero(means: Floats, dispersion: float) -> Floats:
+    """Of counts with variance μ + `dispersion` × μ². At 1, the means are the odds of no zero."""
+    return -np.log1p(dispersion * means) / dispersion if dispersion else -means
+
+
+_log_miss = inlined(log_chance_of_zero)
+
+
 @dataclass(frozen=True, eq=False)
 class IndependentSampler:
     """Draws networks on the nodes of `network`, with its missing pairs blank.
 
     Candidates are visited in falling order of probability. A geometric skip at the last
-    probability seen is thinned to the true one (Miller and Hagberg 2011).
+    probability seen is thinned to the true one (Miller and Hagberg 2011). With another
+    `dispersion`, the odds are the means of counts, and an edge is a count above 0.
     """
 
     network: Network
     odds: EdgeOdds
+    dispersion: float = 1.0
 
     def __call__(self, rng: np.random.Generator) -> Network:
         state, network, odds = random_state(rng), self.network, self.odds
@@ -102,14 +112,15 @@ class IndependentSampler:
         symmetric = network.kind == "undirected"
         senders = network.size if network.rows is None else network.rows
         factors = odds.sender, odds.receiver, odds.blocks, np.fmax(odds.table, 0)
-        return network.with_edges(
-            *_draw_factored(state, senders, symmetric, *factors, *self._sorted_receivers)
-        )
+        form = senders, symmetric, float(self.dispersion)
+        return network.with_edges(*_draw_factored(state, *form, *factors, *self._sorted_receivers))
 
     @cached
     def _sorted_pairs(self) -> tuple[Ints, Ints, Floats]:
         tails, heads = self.network.pairs()
         chances = self.odds.probabilities(tails, heads)
+        if self.dispersion != 1:
+            chances = -np.expm1(log_chance_of_zero(self.odds.odds(tails, heads), self.dispersion))
         order = np.argsort(-chances, kind="stable")
         return tails[order], heads[order], chances[order]
 
@@ -152,6 +163,7 @@ def _draw_factored(
     state: RandomState,
     senders: int,
     symmetric: bool,
+    dispersion: float,
     sender: Floats,
     receiver: Floats,
     blocks: Ints,
@@ -174,13 +186,19 @@ def _draw_factored(
                 if not largest > 0:
                     break
                 if not 0.8 * bound < largest <= bound:  # a loose bound saves a logarithm
-                    bound, log_miss = largest, -math.log1p(largest)
+                    bound, log_miss = largest, _log_miss(largest, dispersion)
                 place += failures(state, log_miss)
                 if place >= starts[block + 1]:
                     break
                 head = order[place]
                 odds = scale * receiver[head]
-                kept = odds == bound or uniform(state) * (1 + 1 / odds) < 1 + 1 / bound
+                if odds == bound:
+                    kept = True
+                elif dispersion == 1:
+                    kept = uniform(state) * (1 + 1 / odds) < 1 + 1 / bound
+                else:
+                    chance = -math.expm1(_log_miss(odds, dispersion))
+                    kept = uniform(state) * -math.expm1(log_miss) < chance
                 if kept and head != tail:
                     tails[count], heads[count] = tail, head
                     count += 1

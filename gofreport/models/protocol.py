@@ -75,6 +75,8 @@ class Fit:
         In place of `odds`, says that an arc depends on its reverse alone.
     weights
         In place of `odds`, the law of independent weights.
+    shrunk_weights
+        Gives the law that predicts weights, where that is not `weights` itself.
     weighted
         Its replicates have weights, and are tested on them. `weights` implies it.
     probabilities
@@ -129,6 +131,7 @@ class Fit:
     dyads: DyadOdds | None = None
     weights: WeightLaw | None = None
     weighted: bool = False
+    shrunk_weights: Callable[[], WeightLaw] | None = None
 
     def __post_init__(self) -> None:
         for role in ("fitted", "related"):
@@ -180,6 +183,10 @@ class Fit:
     @property
     def law(self) -> PairLaw | None:
         return self.odds or self.dyads or self.weights
+
+    @property
+    def predicted_weights(self) -> WeightLaw | None:
+        return self.shrunk_weights() if self.shrunk_weights else self.weights
 
     @property
     def margins(self) -> EdgeOdds | None:

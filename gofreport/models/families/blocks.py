@@ -17,6 +17,7 @@ from gofreport.models.families.family import (
     Family,
 )
 from gofreport.models.families.given_blocks import blocks_in_words, fit_rates, fit_with_degrees
+from gofreport.models.families.weighted import fit_constant
 from gofreport.models.protocol import Fit
 from gofreport.readers import attribute
 
@@ -26,8 +27,11 @@ Switch = Literal["yes", "no"] | None
 class ErdosRenyi(Family, frozen=True):
     name: ClassVar[str] = "er"
     mutual: Switch = None
+    weights: Literal["poisson", "negbin"] | None = None
 
     def fit(self, network: Network, rng: Generator) -> Fit:
+        if self.weights:
+            return fit_constant(network, self.weights)
         fit = fit_rates(network, network.sides, mutual=_is_on(self.mutual, network))
         fit = replace(fit, description="Erdős–Rényi model", blocks=None)
         return _described(fit.with_details(citations=("erdos1959",)), " with")
