@@ -6,7 +6,7 @@ import numpy as np
 
 from gofreport.core.arrays import Ints
 from gofreport.core.network import Network
-from gofreport.core.pairs import GroupRule, PairSet, pair_keys
+from gofreport.core.pairs import PairSet
 
 
 class DyadParts(NamedTuple):
@@ -26,10 +26,14 @@ class DyadParts(NamedTuple):
 
 def whole_dyads(network: Network) -> Network:
     """The network with a pair missing wherever its reverse is."""
-    keys, rule = np.sort(pair_keys(*network.missing.listed[::-1])), network.missing.rule
-    if rule and rule.tail_group is rule.head_group and (rule.table == rule.table.T).all():
-        rule = None
-    if rule is None and np.array_equal(keys, network.missing.keys):
-        return network
-    turned = rule and GroupRule(rule.head_group, rule.tail_group, rule.table.T)
-    return network.hide(PairSet(keys, turned))
+    missing, turned = network.missing, network.missing.transposed()
+    rule = missing.rule
+    if not rule or (rule.tail_group is rule.head_group and (rule.table == rule.table.T).all()):
+        if missing.spared is not None and turned.spared is not None:
+            return (
+                network if np.array_equal(missing.spared, turned.spared) else network.hide(turned)
+            )
+        if np.array_equal(missing.keys, turned.keys):
+            return network
+        turned = PairSet(turned.keys)
+    return network.hide(turned)

@@ -73,7 +73,16 @@ class NodeSet:
     attributes: Mapping[str, tuple[str, ...]]
     stated_order: Ints | None  # the node that the source put first, second, and so on
     pair_tables: Mapping[str, PairTable] = field(default_factory=dict)  # see `core.covariates`
-    earlier: tuple["Network", ...] = ()  # the observed waves before it: see `core.transitions`
+    past: "Past | None" = None  # of a transition: see `core.transitions`
+
+
+@dataclass(frozen=True, eq=False)
+class Past:
+    """What a wave knows of the observed waves before it."""
+
+    earlier: tuple["Network", ...]  # in order, on all the nodes of the series
+    places: Ints  # each node's number in those
+    previous: "Network"  # the last of them, on the wave's own nodes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -249,7 +258,7 @@ class Network:
     @property
     def previous(self) -> "Network | None":
         """The observed wave before it, if it is a later wave of a series."""
-        return self.node_set.earlier[-1] if self.node_set.earlier else None
+        return self.node_set.past.previous if self.node_set.past else None
 
     @property
     def edge_count(self) -> int:
@@ -362,6 +371,8 @@ class Network:
         mask[self.missing.listed] = False
         if self.missing.rule:
             mask &= ~self.missing.rule.contains(numbers[:, None], numbers)
+        if self.missing.spared is not None:
+            mask[key_pairs(self.missing.spared)] = True
         return mask
 
     def pairs(self) -> Pairs:

@@ -1,6 +1,6 @@
 """Sets of node pairs, listed or given by a rule, so that a fold need not be written out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,6 +14,10 @@ def pair_keys(tails: Ints, heads: Ints) -> Ints:
 
 def key_pairs(keys: Ints) -> Pairs:
     return (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
+
+
+def _turned(keys: Ints) -> Ints:
+    return np.sort(pair_keys(*key_pairs(keys)[::-1]))
 
 
 def distinct(keys: Ints) -> Ints:
@@ -71,6 +75,7 @@ class PairSet:
 
     keys: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     rule: GroupRule | None = None
+    spared: Ints | None = None  # in a set of `all_but`, the keys that its rule does not pick
 
     @classmethod
     def of(cls, tails: Ints, heads: Ints, directed: bool) -> "PairSet":
@@ -78,6 +83,12 @@ class PairSet:
         if not directed:
             tails, heads = np.concatenate([tails, heads]), np.concatenate([heads, tails])
         return cls(distinct(pair_keys(tails, heads)[tails != heads]))
+
+    @classmethod
+    def all_but(cls, keys: Ints, size: int) -> "PairSet":
+        """Every pair of `size` nodes except these, which are sorted. It lists only those."""
+        one_group = np.zeros(size, np.int64)
+        return cls(rule=GroupRule(one_group, one_group, np.ones((1, 1), bool)), spared=keys)
 
     def __bool__(self) -> bool:
         return self.rule is not None or len(self.keys) > 0
@@ -87,10 +98,24 @@ class PairSet:
         return key_pairs(self.keys)
 
     def contains(self, tails: Ints, heads: Ints) -> Bools:
+        if self.spared is not None:
+            return ~among(pair_keys(tails, heads), self.spared)
         found = among(pair_keys(tails, heads), self.keys)
         return found if self.rule is None else found | self.rule.contains(tails, heads)
 
+    def transposed(self) -> "PairSet":
+        """The reverse of each pair."""
+        keys, rule, spared = self.keys, self.rule, self.spared
+        return PairSet(
+            _turned(keys),
+            rule and GroupRule(rule.head_group, rule.tail_group, rule.table.T),
+            None if spared is None else _turned(spared),
+        )
+
     def union(self, other: "PairSet") -> "PairSet":
+        for one, rest in (self, other), (other, self):
+            if one.spared is not None:
+                return replace(one, spared=one.spared[~rest.contains(*key_pairs(one.spared))])
         rule = self.rule.union(other.rule) if self.rule and other.rule else self.rule or other.rule
         keys = np.union1d(self.keys, other.keys)
         return PairSet(keys if rule is None else keys[~rule.contains(*key_pairs(keys))], rule)
@@ -103,11 +128,14 @@ class FactoredMask:
     tail_group: Ints
     head_group: Ints
     links: Floats
-    excluded: Pairs  # where the matrix is 0 though `links` says 1
+    exceptions: Pairs
+    sign: float = -1  # what an exception adds to `links`
 
     @classmethod
     def without(cls, missing: PairSet, groups: Ints, links: Floats) -> "FactoredMask":
         """The pairs between linked groups, less the loops and the missing ones."""
+        if missing.spared is not None:
+            return cls(groups, groups, 0 * links, key_pairs(missing.spared), 1)
         tail_group = head_group = groups
         if rule := missing.rule:
             tail_group = groups * rule.table.shape[0] + rule.tail_group
@@ -120,14 +148,16 @@ class FactoredMask:
         )
 
     def transposed(self) -> "FactoredMask":
-        return FactoredMask(self.head_group, self.tail_group, self.links.T, self.excluded[::-1])
+        return FactoredMask(
+            self.head_group, self.tail_group, self.links.T, self.exceptions[::-1], self.sign
+        )
 
     def times(self, values: Floats) -> Floats:
         if values.ndim > 1:
             return np.column_stack([self.times(column) for column in values.T])
-        tails, heads = self.excluded
+        tails, heads = self.exceptions
         totals = np.bincount(self.head_group, values, self.links.shape[1])
-        return (self.links @ totals)[self.tail_group] - np.bincount(
+        return (self.links @ totals)[self.tail_group] + self.sign * np.bincount(
             tails, values[heads], len(values)
         )
 
@@ -136,7 +166,7 @@ class FactoredMask:
         shape = tail_class.max() + 1, head_class.max() + 1
         senders = cross_table(tail_class, self.tail_group, (shape[0], self.links.shape[0]))
         receivers = cross_table(self.head_group, head_class, (self.links.shape[1], shape[1]))
-        tails, heads = self.excluded
-        return senders @ self.links @ receivers - cross_table(
+        tails, heads = self.exceptions
+        return senders @ self.links @ receivers + self.sign * cross_table(
             tail_class[tails], head_class[heads], shape
         )

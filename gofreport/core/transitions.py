@@ -3,7 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gofreport.core.network import Network
+import numpy as np
+
+from gofreport.core.network import Network, Past
+from gofreport.core.series import present
+from gofreport.core.subgraphs import induced
 
 REMEMBERED = 2  # waves, which is as far back as any model or statistic looks
 
@@ -14,9 +18,11 @@ def transitions(waves: Sequence[Network]) -> list[Network]:
 
 
 def following(earlier: Sequence[Network], wave: Network) -> Network:
-    """The wave as it is checked: on the pairs that were observed in the wave before it too.
+    """The wave as it is checked: on the nodes and pairs that the wave before it observed too.
 
     A model of change says nothing of a pair whose last state is unknown, as for a node that joins.
     """
-    node_set = replace(wave.node_set, earlier=tuple(earlier[-REMEMBERED:]))
-    return replace(wave, node_set=node_set).hide(earlier[-1].missing)
+    stayed = present(earlier[-1]) & present(wave)
+    previous, wave = induced(earlier[-1], stayed), induced(wave, stayed)
+    past = Past(tuple(earlier[-REMEMBERED:]), np.flatnonzero(stayed), previous)
+    return replace(wave, node_set=replace(wave.node_set, past=past)).hide(previous.missing)

@@ -6,7 +6,6 @@ import numpy as np
 
 from gofreport.core.arrays import Floats
 from gofreport.core.network import Network
-from gofreport.core.pairs import GroupRule, PairSet, pair_keys
 from gofreport.models.families.logit_terms import Terms
 
 _LARGEST = 200  # a log-odds of which three can be summed and raised
@@ -59,10 +58,8 @@ class Dyads:
     @classmethod
     def of(cls, network: Network, terms: Terms) -> "Dyads":
         every = whole = Arcs.of(network, terms)
-        if missing := network.missing:
-            keys, rule = np.sort(pair_keys(*missing.listed[::-1])), missing.rule
-            turned = rule and GroupRule(rule.head_group, rule.tail_group, rule.table.T)
-            whole = Arcs.of(network.hide(PairSet(keys, turned)), terms)
+        if network.missing:
+            whole = Arcs.of(network.hide(network.missing.transposed()), terms)
         lone = Arcs(every.edges - whole.edges, every.pairs - whole.pairs)
         mutual = network.has_edges(*network.edges[::-1]).sum() / 2
         return cls(whole, lone if lone.pairs.any() else None, mutual)

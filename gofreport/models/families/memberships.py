@@ -36,8 +36,9 @@ class _View(NamedTuple):
     own_group: Ints
     other_group: Ints
     links: Floats
-    excluded_indptr: Ints
-    excluded: Ints
+    exception_indptr: Ints
+    exceptions: Ints
+    sign: float
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ def _views(network: Network, degree_corrected: bool) -> tuple[_View, _View]:
 
     def view(own: int, indptr: Ints, indices: Ints) -> _View:
         mask = masks[own]
-        tails, heads = key_pairs(np.sort(pair_keys(*mask.excluded)))
+        tails, heads = key_pairs(np.sort(pair_keys(*mask.exceptions)))
         return _View(
             indptr,
             indices,
@@ -138,6 +139,7 @@ def _views(network: Network, degree_corrected: bool) -> tuple[_View, _View]:
             np.array(mask.links, float, order="C"),
             np.searchsorted(tails, np.arange(network.size + 1)),
             heads,
+            float(mask.sign),
         )
 
     return view(0, network.indptr, network.indices), view(1, *network.incoming)
@@ -163,9 +165,9 @@ def _contacts(view: _View, chances: Floats, totals: Floats, node: int, found: Fl
             edges += chances[np.uint32(view.indices[entry]), block]
         for group in range(len(totals)):
             pairs += view.links[view.own_group[node], group] * totals[group, block]
-        for entry in range(view.excluded_indptr[node], view.excluded_indptr[node + 1]):
-            other = view.excluded[entry]
-            pairs -= view.other_weight[other] * chances[other, block]
+        for entry in range(view.exception_indptr[node], view.exception_indptr[node + 1]):
+            other = view.exceptions[entry]
+            pairs += view.sign * view.other_weight[other] * chances[other, block]
         found[0, block], found[1, block] = edges, max(pairs, 0.0) * view.own_weight[node]
 
 
