@@ -86,15 +86,21 @@ def candidates(models: Any, settings: Settings) -> list[Candidate]:
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"Two models are named {name!r}. Name them apart, as NAME=SPEC.")
-    members = {each.name: each.fit for each in found if each.learns}
-    others = tuple(each.name for each in found if not (each.learns or each.averaging))
+    # An average is of weights or of ties, whichever more of the models have.
+    learners = [each for each in found if each.learns]
+    weighted = 2 * sum(bool(each.weighted) for each in learners) >= max(len(learners), 1)
+    members = {each.name: each.fit for each in learners if bool(each.weighted) == weighted}
+    others = tuple(each.name for each in found if not (each.name in members or each.averaging))
     if len(members) < 2 and any(each.averaging for each in found):
         raise InputError(
             "An average is made of the run's other models, and needs two or more that are built "
-            "in or follow the protocol. Add them, as in --model er --model beta --model average."
+            "in or follow the protocol, all of ties or all of weights. Add them, as in --model er "
+            "--model beta --model average."
         )
     return [
-        replace(each, fit=_refitting(Average(members, each.averaging, others).fit))
+        replace(
+            each, fit=_refitting(Average(members, each.averaging, others).fit), weighted=weighted
+        )
         if each.averaging
         else each
         for each in found

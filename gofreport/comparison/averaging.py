@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from statistics import mode
 
 import numpy as np
 from numpy.random import Generator
@@ -10,16 +12,18 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from gofreport.comparison.evidence import log_marginal
-from gofreport.comparison.resampling import predictor
+from gofreport.comparison.resampling import predicted_law, predictor
 from gofreport.core.arrays import Floats
+from gofreport.core.dyad_odds import DyadOdds, chance_of_both
 from gofreport.core.errors import FitError
 from gofreport.core.limits import MAX_DENSE_NODES
+from gofreport.core.mixed_law import MixedLaw
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
 from gofreport.models.abilities import Details
 from gofreport.models.families.family import refuse_above
-from gofreport.models.protocol import Fit, Fitter, Model, Refit
-from gofreport.prediction import Plan, cross_validate, plan_folds
+from gofreport.models.protocol import Fit, Fitter, Model, PairLaw, Refit
+from gofreport.prediction import Plan, Scored, cross_validate, plan_folds
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
 
@@ -37,16 +41,19 @@ class Average:
 
     def fit(self, network: Network, rng: Generator) -> Fit:
         refuse_above(network, MAX_DENSE_NODES, "average")
-        fits, failed = {}, list(self.left_out)
+        if network.weighted and self.method == "bayes":
+            raise FitError("Models of weights have no marginal likelihood here. Use `average`.")
+        fits = {}
         for name, member in self.members.items():
-            try:
+            with suppress(FitError):
                 fit = member(network, rng)
-                predictor(fit)
-                fits[name] = fit
-            except FitError:
-                failed.append(name)
+                if fit.outcome and fit.probabilities and fit.weighted == network.weighted:
+                    fits[name] = fit
         if not fits:
             raise FitError("None of the models to be averaged gives probabilities.")
+        outcome = mode(fit.outcome for fit in fits.values())
+        fits = {name: fit for name, fit in fits.items() if fit.outcome == outcome}
+        failed = [*self.left_out, *(name for name in self.members if name not in fits)]
         if self.method == "bayes":
             weights = softmax([log_marginal(network, fit)[0] for fit in fits.values()])
         else:
@@ -69,13 +76,20 @@ class Average:
         scores = [
             cross_validate(network, self.members[name], plan, streams, Workers()) for name in names
         ]
-        chances = np.array([each.probabilities for each in scores])
-        likelihoods = np.where(scores[0].outcomes, chances, 1 - chances).clip(1e-300)
+        likelihoods = _likelihoods(scores).clip(1e-300)
         counts = scores[0].weights
         if self.method == "exponential":  # at the rate that bounds the regret
             rate = math.sqrt(8 * math.log(len(names)) / counts.sum())
             return softmax(rate * np.log(likelihoods) @ counts)
         return _stack(likelihoods, counts)
+
+
+def _likelihoods(scores: Sequence[Scored]) -> Floats:
+    """A row a model. Those of weights are relative to each pair's best, or they would underflow."""
+    if losses := [each.of_weights.losses.clip(max=1e300) for each in scores if each.of_weights]:
+        return np.exp(np.min(losses, axis=0) - losses)
+    chances = np.array([each.probabilities for each in scores])
+    return np.where(scores[0].outcomes, chances, 1 - chances)
 
 
 def _stack(likelihoods: Floats, counts: Floats) -> Floats:
@@ -132,18 +146,30 @@ def _inner_plan(
 def _mixture(
     description: str, network: Network, fits: Sequence[Fit], weights: Floats, refit: Refit
 ) -> Fit:
-    tails, heads = np.indices((network.size, network.size), np.int32).reshape(2, -1)
-    chances = np.zeros(len(tails))
-    for weight, fit in zip(weights, fits, strict=True):
-        chances += weight * predictor(fit)(tails, heads)
     matched = [frozenset(fit.fitted) for fit in fits]
     return Fit.independent(
         description,
         network,
-        EdgeOdds.of_matrix(chances.clip(0, 1).reshape(network.size, network.size)),
+        _mixed_law(network.size, fits, weights),
         fitted=frozenset.intersection(*matched),
         related=frozenset().union(*matched, *(fit.related for fit in fits)),
         refit=refit,
         details=Details(converged=all(fit.details.converged for fit in fits)),
         releases_gil=all(fit.releases_gil for fit in fits),
     )
+
+
+def _mixed_law(size: int, fits: Sequence[Fit], weights: Floats) -> PairLaw:
+    """Of ties: their mean probabilities and, with reciprocity, one odds ratio for all dyads."""
+    if fits[0].weighted:
+        return MixedLaw([predicted_law(fit) for fit in fits], weights, size)
+    tails, heads = np.indices((size, size), np.int32).reshape(2, -1)
+    chances, both = np.zeros((2, size, size))
+    reciprocal = any(fit.dyads for fit in fits)
+    for weight, fit in zip(weights, fits, strict=True):
+        own = predictor(fit)(tails, heads).reshape(size, size)
+        chances += weight * own
+        if reciprocal:
+            both += weight * chance_of_both(own, own.T, fit.dyads.mutual if fit.dyads else 1)
+    chances = chances.clip(0, 1)
+    return DyadOdds.of_chances(chances, both) if reciprocal else EdgeOdds.of_matrix(chances)

@@ -30,7 +30,7 @@ def boosting_table(contest: Contest) -> Table:
     streams = contest.streams.child("boosting")
 
     def measure(fit: Fit) -> list[Cell]:
-        network, refit = fit.free_part(contest.network), refitter(fit)
+        network, refit = fit.free_part(contest.seen_by(fit)), refitter(fit)
         if network.size > MAX_NODES:
             raise FitError(f"This is computed for at most {MAX_NODES:,} nodes.")
         plan = plan_folds(network, "latin", FOLDS, 1, streams)
@@ -58,7 +58,7 @@ def boosting_table(contest: Contest) -> Table:
     return Table(
         name="boosting",
         title="Signal left for boosting",
-        caption="The fall in held-out log loss when each model's predictions are boosted with "
+        caption="The fall in held-out log loss when each model's link predictions are boosted with "
         "degrees, common neighbours, three-step paths and reciprocity in the training graph. A "
         "gain of several standard errors is signal that the model missed.",
         columns=["Model", "Gain (nats a pair)", "Per cent of its loss"],

@@ -9,11 +9,12 @@ from gofreport.core.network import Network
 from gofreport.models.abilities import Likelihood
 from gofreport.models.protocol import Fit, Fitter
 from gofreport.prediction import Plan, Scored
-from gofreport.results import Cell, ModelResult
+from gofreport.results import Cell, ModelResult, Outcome
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
 
 OTHER_PAIRS = "The models differ in which pairs can be ties."
+UNKNOWN_MEASURE = "Its likelihood of the weights is not known to be on the others' scale."
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Entrant:
         """Equal for models that leave the same pairs free."""
         return self.fit.fixed_pairs.keys.tobytes() if self.fit else b""
 
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.fit.outcome if self.fit else None
+
     def fitted(self) -> Fit:
         if self.fit is None:
             raise FitError("The model could not be fitted.")
@@ -47,6 +52,9 @@ class Contest:
     streams: Streams
     workers: Workers
     shared: dict[str, Any] = field(default_factory=dict)  # work that two methods use
+
+    def seen_by(self, fit: Fit) -> Network:
+        return self.network if fit.weighted else self.network.ties
 
     def rows(self, measure: Callable[[Fit], list[Cell]], width: int) -> list[list[Cell]]:
         return [
@@ -74,4 +82,6 @@ def comparable_likelihood(fit: Fit) -> Likelihood:
     likelihood = fit.likelihood()
     if likelihood.incomparable:
         raise FitError(likelihood.incomparable)
+    if fit.outcome is None:
+        raise FitError(UNKNOWN_MEASURE)
     return likelihood

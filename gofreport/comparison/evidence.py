@@ -8,7 +8,14 @@ from scipy import linalg
 from scipy.special import betaln, expit, gammaln
 
 from gofreport.comparison.contest import Contest
-from gofreport.comparison.design import block_counts, gram, has_block_rates, is_linear, regression
+from gofreport.comparison.design import (
+    block_counts,
+    gram,
+    has_block_rates,
+    is_linear,
+    refuse_weights,
+    regression,
+)
 from gofreport.core.errors import FitError
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds, IndependentSampler
@@ -22,6 +29,7 @@ MAX_STEPS = 100
 
 def log_marginal(network: Network, fit: Fit) -> tuple[float, str]:
     """The log marginal likelihood, and how it was found."""
+    refuse_weights(fit)
     if has_block_rates(fit):
         _, edges, pairs = block_counts(network, fit)
         value, method = float(betaln(1 + edges, 1 + pairs - edges).sum()), "exact"
@@ -94,7 +102,7 @@ class Posterior:
             blocks, edges, pairs = block_counts(network, plain)
         except FitError:
             raise FitError(
-                "`posterior:` takes plain `er` or `sbm`, whose prior is conjugate."
+                "`posterior:` takes plain `er` or `sbm` without weights, whose prior is conjugate."
             ) from None
 
         def odds_of(rates: np.ndarray) -> EdgeOdds:

@@ -1,6 +1,7 @@
 """What refitting shows of a model: its optimism and its stability."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import logit
@@ -8,6 +9,8 @@ from scipy.special import logit
 from gofreport.comparison.contest import Contest, refitter
 from gofreport.core.arrays import Floats
 from gofreport.core.errors import FitError
+from gofreport.core.network import Network
+from gofreport.core.weight_law import WeightLaw
 from gofreport.models.abilities import Predictor
 from gofreport.models.protocol import Fit
 from gofreport.prediction.listing import uniform_pairs
@@ -24,9 +27,26 @@ def predictor(fit: Fit) -> Predictor:
     return fit.probabilities
 
 
+def predicted_law(fit: Fit) -> WeightLaw:
+    if (law := fit.predicted_weights) is None:
+        raise FitError("It gives no law for a pair's weight.")
+    return law
+
+
+def _log_odds(fit: Fit) -> Callable[[Network], Floats]:
+    """Of each edge of a network, with its weight if the model has weights, against no edge."""
+    if not fit.weighted:
+        probabilities = predictor(fit)
+        return lambda drawn: logit(probabilities(*drawn.edges))
+    law = predicted_law(fit)
+    return lambda drawn: np.subtract(
+        *(law.log_probabilities(*drawn.edges, x * drawn.edge_weights) for x in (1, 0))
+    )
+
+
 def optimism_table(contest: Contest) -> Table:
     def measure(fit: Fit) -> list[Cell]:
-        refit, original, sample = refitter(fit), predictor(fit), fit.sample
+        refit, original, sample = refitter(fit), _log_odds(fit), fit.sample
         if sample is None:
             raise FitError("It cannot be simulated at will.")
         streams = contest.streams.child("optimism")
@@ -36,12 +56,9 @@ def optimism_table(contest: Contest) -> Table:
         def gap(index: int) -> float:
             rng = streams.rng(index)
             own, fresh = sample(rng), sample(rng)
-            again = predictor(refit(own, rng))
+            again = _log_odds(refit(own, rng))
             with np.errstate(invalid="ignore"):
-                seen, unseen = (
-                    (logit(again(*each.edges)) - logit(original(*each.edges))).sum()
-                    for each in (own, fresh)
-                )
+                seen, unseen = ((again(each) - original(each)).sum() for each in (own, fresh))
                 return float(seen - unseen)
 
         gaps = np.array(contest.workers.map(gap, BOOTSTRAPS, "optimism", fit.releases_gil))
@@ -62,7 +79,9 @@ def optimism_table(contest: Contest) -> Table:
         title="Bootstrap optimism",
         caption=f"Each model was refitted to {BOOTSTRAPS} of its own replicates. Optimism is its "
         "log loss on a fresh replicate less that on the one it saw. In total it is an effective "
-        "count of parameters; for each pair, it is what the training loss understates.",
+        "count of parameters; for each pair, it is what the training loss understates."
+        + " For a model of weights, the loss is that of the weights."
+        * contest.network.weighted,
         columns=["Model", "Optimism (nats)", "Nats a pair"],
         rows=contest.rows(measure, 2),
         citations=["efron1983"],
@@ -80,7 +99,7 @@ def stability_table(contest: Contest) -> Table:
             raise FitError("There are no folds.")
 
         def without(index: int) -> Floats:
-            trained = refit(network.hide(folds[index]), streams.rng(index))
+            trained = refit(contest.seen_by(fit).hide(folds[index]), streams.rng(index))
             return predictor(trained)(pairs.tails, pairs.heads)
 
         chances = np.array(contest.workers.map(without, len(folds), "stability", fit.releases_gil))
@@ -90,8 +109,8 @@ def stability_table(contest: Contest) -> Table:
     return Table(
         name="stability",
         title="Stability",
-        caption="The standard deviation of a pair's probability between the fits that leave out "
-        "each fold, as a root mean square over pairs. A stable model may still be wrong.",
+        caption="The standard deviation of a pair's chance of a tie between the fits that leave "
+        "out each fold, as a root mean square over pairs. A stable model may still be wrong.",
         columns=["Model", "Movement", "Relative to the mean probability"],
         rows=contest.rows(measure, 2),
     )

@@ -15,11 +15,12 @@ from gofreport.comparison.contest import (
     comparable_likelihood,
     refitter,
 )
-from gofreport.comparison.design import is_linear, regression
+from gofreport.comparison.design import design_matrix, is_linear, regression
 from gofreport.core.arrays import Floats
 from gofreport.core.errors import FitError
 from gofreport.core.network import Network
 from gofreport.models.families.family import bernoulli_log_likelihood
+from gofreport.models.family_specs import families_in
 from gofreport.models.protocol import Fit, Fitter
 from gofreport.prediction import Scored, log_losses, standard_error
 from gofreport.prediction.listing import Listing
@@ -69,9 +70,11 @@ def encompassing_table(contest: Contest) -> Table:
         name="encompassing",
         title="Encompassing",
         caption="A model encompasses a rival if its own networks give the rival the fit that it "
-        "got on the data, measured as log-likelihood above constant density. A small two-sided "
-        "p-value says that it does not. Prefer a model that encompasses its rival and is not "
-        "encompassed by it.",
+        "got on the data, measured as log-likelihood above `er`'s"
+        + " (with Poisson counts or lognormal amounts, for weights)"
+        * contest.network.weighted
+        + ". A small two-sided p-value says that it does not. Prefer a model that encompasses its "
+        "rival and is not encompassed by it.",
         columns=["Simulated", "Rival", "Rival's fit to the data", "To simulations", "p-value"],
         rows=[
             [
@@ -90,13 +93,12 @@ def _upper_tail(values: Floats) -> float:
 
 
 def _gains(contest: Contest, source: Entrant, fitted: Entrant) -> Floats:
-    """A model's log-likelihood above constant density: on the data, then on another's draws."""
+    """A model's log-likelihood above a constant's: on the data, then on another's draws."""
     key = f"gains of {fitted.name!r} on {source.name!r}"
     if key not in contest.shared:
-        fit, network = source.fitted(), contest.network
+        fit, network = source.fitted(), contest.seen_by(fitted.fitted())
         comparable_likelihood(fitted.fitted())
-        if source.fixed_pairs != fitted.fixed_pairs:
-            raise FitError(OTHER_PAIRS)
+        _refuse_unlike(source, fitted)
         refit, streams = refitter(fitted.fitted()), contest.streams.child("selection")
         sample = fit.sample
         if fit.conditional and fit.conditional.exact:
@@ -113,10 +115,25 @@ def _gains(contest: Contest, source: Entrant, fitted: Entrant) -> Floats:
     return contest.shared[key]
 
 
+def _refuse_unlike(one: Entrant, other: Entrant) -> None:
+    if one.outcome != other.outcome:
+        kinds = (each.outcome or "weights with no stated law" for each in (one, other))
+        raise FitError(f"One is a model of {' and the other of '.join(sorted(kinds))}.")
+    if one.fixed_pairs != other.fixed_pairs:
+        raise FitError(OTHER_PAIRS)
+
+
 def _gain(network: Network, refit: Fitter, rng: Generator) -> float:
-    edges, pairs = np.array(network.edge_count), network.pair_count
-    constant = bernoulli_log_likelihood(edges, pairs, edges / pairs)
-    return round(comparable_likelihood(refit(network, rng)).value - constant, 6)
+    fit = refit(network, rng)
+    if fit.weights:
+        ((_, family),) = families_in(
+            f"er:weights={'poisson' if fit.weights.counts else 'lognormal'}"
+        )
+        constant = comparable_likelihood(family.fit(network, rng)).value
+    else:
+        edges, pairs = np.array(network.edge_count), network.pair_count
+        constant = bernoulli_log_likelihood(edges, pairs, edges / pairs)
+    return round(comparable_likelihood(fit).value - constant, 6)
 
 
 def _is_within(contest: Contest, small: Entrant, large: Entrant) -> bool:
@@ -131,8 +148,11 @@ def _is_special_case(contest: Contest, small: Fit, large: Fit) -> bool:
     """Whether a random member of the one family is in the other."""
     if not (is_linear(small) and is_linear(large)) or small.estimated_blocks:
         return False
+    laws = _law(small), _law(large)
+    if small.dyads or large.dyads or not (laws[0] == laws[1] or laws == ("poisson", "negbin")):
+        return False
     try:
-        inner, outer = (regression(contest.network, fit)[0] for fit in (small, large))
+        inner, outer = (design_matrix(contest.network, fit) for fit in (small, large))
     except FitError:
         return False
     log_odds = inner @ contest.streams.child("nesting").rng().standard_normal(inner.shape[1])
@@ -144,16 +164,30 @@ def _vuong(contest: Contest, null: Entrant, rival: Entrant) -> list[Cell]:
     network, fits = contest.network, (null.fitted(), rival.fitted())
     if any(fit.estimated_blocks or not is_linear(fit) for fit in fits):
         raise FitError("It needs two regular models, with no estimated blocks or positions.")
-    if null.fixed_pairs != rival.fixed_pairs:
-        raise FitError(OTHER_PAIRS)
+    _refuse_unlike(null, rival)
     if _is_within(contest, null, rival):
         raise FitError("The models are nested.")
-    chances = [regression(network, fit)[2] for fit in fits]
-    scored = Scored.of(network, Listing(*network.pairs()), chances[0])
-    gains = log_losses(scored.outcomes, chances[0]) - log_losses(scored.outcomes, chances[1])
+    if _law(fits[0]) != _law(fits[1]):
+        raise FitError("One law of weights can pass into the other, which the test forbids.")
+    first, second = (_losses(network, fit) for fit in fits)
+    scored = Scored.of(network, Listing(*network.pairs()), np.zeros(len(first)))
+    gains = first - second
     error = standard_error(scored, gains)
     if not error:
         raise FitError("The two models give the same probabilities.")
     counts = [comparable_likelihood(fit).parameters or 0 for fit in fits]
     lead = gains.mean() - (counts[1] - counts[0]) / len(gains)
     return [Cell(value=float(ndtr(-lead / error)))]
+
+
+def _law(fit: Fit) -> str | None:
+    return fit.weights.name if fit.weights else None
+
+
+def _losses(network: Network, fit: Fit) -> Floats:
+    """Of every observed pair, at the maximum of the likelihood."""
+    if not fit.weights:
+        _, outcomes, chances = regression(network, fit)
+        return log_losses(outcomes > 0, chances)
+    design_matrix(network, fit)  # refuses a network whose pairs are too many to list
+    return -fit.weights.log_probabilities(*network.pairs(), network.weights_of(*network.pairs()))

@@ -4,12 +4,23 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import get_args
 
 import numpy as np
+from msgspec import structs
 
-from gofreport.comparison.contest import OTHER_PAIRS, Entrant
+from gofreport.comparison.contest import OTHER_PAIRS, UNKNOWN_MEASURE, Entrant
+from gofreport.core.arrays import Floats
 from gofreport.prediction import Scored, log_losses, standard_error
-from gofreport.results import Comparison, ModelResult, Prediction, SizePath, Standing
+from gofreport.results import (
+    Comparison,
+    ModelResult,
+    Outcome,
+    Prediction,
+    Ranking,
+    SizePath,
+    Standing,
+)
 
 # In nats over all pairs. Two fits that are nearly the same have a tiny standard error, and a
 # difference below this would otherwise pick the larger at random.
@@ -19,11 +30,32 @@ ERRORS, TOLERANCE = 2, 0.01
 
 
 def standings(entrants: Sequence[Entrant]) -> Comparison:
-    scores = _on_shared_pairs(entrants)
-    losses = {name: log_losses(each.outcomes, each.probabilities) for name, each in scores.items()}
+    ranked = [
+        each
+        for each in entrants
+        if (each.result.prediction and each.result.prediction.held_out)
+        or (each.outcome and each.result.criteria)
+    ]
+    kinds = [each.outcome or "ties" for each in ranked]
+    first: Outcome = kinds[0] if len(set(kinds)) == 1 else "ties"
+    further = [
+        _ranking([each for each in entrants if outcome in ("ties", each.outcome)], outcome)
+        for outcome in get_args(Outcome)
+        if outcome != first and (len(kinds) if outcome == "ties" else kinds.count(outcome)) > 1
+    ]
+    return Comparison(
+        **structs.asdict(_ranking(entrants, first)),
+        not_rejected=[each.name for each in entrants if each.result.verdict == "not rejected"],
+        further=further,
+    )
+
+
+def _ranking(entrants: Sequence[Entrant], outcome: Outcome) -> Ranking:
+    scores = _on_shared_pairs(entrants, outcome)
+    losses = {name: _losses(each, outcome) for name, each in scores.items()}
     means = {name: scores[name].mean(losses[name]) for name in scores}
     lowest = _least(means)
-    rows, close, reasons = [], [], _why_no_criteria(entrants)
+    rows, close, reasons = [], [], _why_no_criteria(entrants, outcome)
     for each in entrants:
         name, difference, error = each.name, None, None
         if lowest and name in means:
@@ -50,24 +82,32 @@ def standings(entrants: Sequence[Entrant]) -> Comparison:
     leaders = {by: _leaders(rows, by) for by in ("aic", "bic")}
     preferred = {by: names[0] for by, names in leaders.items() if len(names) == 1}
     leaders["log_loss"] = [each.name for each in close]
-    return Comparison(
+    return Ranking(
+        outcome=outcome,
         best=best.name if best and len(means) > 1 else None,
-        not_rejected=[each.name for each in entrants if each.result.verdict == "not rejected"],
         lowest_log_loss=lowest,
         best_aic=preferred.get("aic"),
         best_bic=preferred.get("bic"),
         tied={by: names for by, names in leaders.items() if len(names) > 1},
         standings=rows,
-        paths=_paths(entrants, {row.name: row for row in rows}),
+        paths=_paths(entrants, {row.name: row for row in rows}, outcome),
     )
 
 
-def _on_shared_pairs(entrants: Sequence[Entrant]) -> dict[str, Scored]:
+def _losses(scored: Scored, outcome: Outcome) -> Floats:
+    if outcome == "ties":
+        return log_losses(scored.outcomes, scored.probabilities)
+    assert scored.of_weights
+    return scored.of_weights.losses
+
+
+def _on_shared_pairs(entrants: Sequence[Entrant], outcome: Outcome) -> dict[str, Scored]:
     """The held-out predictions for the pairs that most models share, on one scale."""
     held_out = [
         (each.result.prediction.source == "cross-validation", each.name, each.scored)
         for each in entrants
         if each.scored and each.result.prediction and _can_be_ranked(each.result.prediction)
+        if outcome == "ties" or each.scored.of_weights
     ]
 
     def alike(first: Scored, second: Scored) -> bool:
@@ -135,7 +175,7 @@ def _why_no_loss(entrant: Entrant) -> str:
     )
 
 
-def _why_no_criteria(entrants: Sequence[Entrant]) -> dict[str, str]:
+def _why_no_criteria(entrants: Sequence[Entrant], outcome: Outcome) -> dict[str, str]:
     """Likelihoods compare only over the same pairs: those that most of the models leave free."""
     reasons, over_pairs = {}, defaultdict(list)
     for each in entrants:
@@ -146,6 +186,10 @@ def _why_no_criteria(entrants: Sequence[Entrant]) -> dict[str, str]:
             reasons[each.name] = "It has no count of parameters."
         elif criteria.incomparable:
             reasons[each.name] = criteria.incomparable
+        elif each.outcome is None:
+            reasons[each.name] = UNKNOWN_MEASURE
+        elif each.outcome != outcome:
+            reasons[each.name] = f"Its likelihood is of the {each.outcome}, not the {outcome}."
         elif any(diagnosis.kind == "degenerate" for diagnosis in each.result.diagnoses):
             reasons[each.name] = "It is degenerate, so its likelihood cannot be trusted."
         else:
@@ -155,7 +199,9 @@ def _why_no_criteria(entrants: Sequence[Entrant]) -> dict[str, str]:
     return reasons
 
 
-def _paths(entrants: Sequence[Entrant], rows: Mapping[str, Standing]) -> list[SizePath]:
+def _paths(
+    entrants: Sequence[Entrant], rows: Mapping[str, Standing], outcome: Outcome
+) -> list[SizePath]:
     ranges: dict[tuple[str, str], dict[int, Entrant]] = defaultdict(dict)
     for each in entrants:
         model = each.result
@@ -176,12 +222,14 @@ def _paths(entrants: Sequence[Entrant], rows: Mapping[str, Standing]) -> list[Si
                     parameter=parameter,
                     sizes=sizes,
                     models=[each.name for each in results],
-                    training=[
-                        each.prediction.training_log_loss if each.prediction else None
-                        for each in results
-                    ],
+                    training=[_training_loss(each.prediction, outcome) for each in results],
                     held_out=[rows[each.name].log_loss for each in results],
                     standard_error=[rows[each.name].standard_error for each in results],
                 )
             )
     return paths
+
+
+def _training_loss(prediction: Prediction | None, outcome: Outcome) -> float | None:
+    scores = prediction.weights if prediction and outcome != "ties" else prediction
+    return scores.training_log_loss if scores else None

@@ -37,6 +37,17 @@ class DyadOdds:
     mutual: float
     plain: EdgeOdds | None = None
 
+    @classmethod
+    def of_chances(cls, chances: Floats, both: Floats) -> "DyadOdds":
+        """With these n × n margins, and Mantel and Haenszel's odds ratio for `both` arcs."""
+        chances, apart = chances.clip(1e-12, 1 - 1e-6), ~np.eye(len(chances), dtype=bool)
+        alone = (chances - both).clip(1e-12)
+        ratio = (both * (1 - chances - alone.T))[apart].sum() / (alone * alone.T)[apart].sum()
+        mutual = float(np.clip(ratio, 1e-8, 1e8))
+        alone = (chances - chance_of_both(chances, chances.T, mutual)).clip(0)
+        ones, table = np.ones(len(chances)), alone / (1 - chances - alone.T).clip(1e-12)
+        return cls(EdgeOdds(ones, ones, np.arange(len(ones)), table), mutual)
+
     def states(self, tails: Ints, heads: Ints) -> Floats:
         """Along the first axis, the chances of no arc, this alone, the reverse alone, and both."""
         there, back = self.arcs.odds(tails, heads), self.arcs.odds(heads, tails)
@@ -105,4 +116,15 @@ class DyadSampler:
         return (
             IndependentSampler(Network(replace(nodes, directed=False), *no_edges), both),
             IndependentSampler(Network(nodes, *no_edges), arcs),
+        )
+
+
+def chance_of_both(one: Floats, other: Floats, ratio: float) -> Floats:
+    """The chance of two events with these margins and this odds ratio (Plackett 1965)."""
+    middle = 1 + (one + other) * (ratio - 1)
+    root = np.sqrt((middle**2 - 4 * ratio * (ratio - 1) * one * other).clip(0))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # Two forms of one root, each taken where it does not cancel.
+        return np.where(
+            middle > 0, 2 * ratio * one * other / (middle + root), (middle - root) / (2 * ratio - 2)
         )

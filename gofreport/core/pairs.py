@@ -67,6 +67,25 @@ class GroupRule:
 
 
 @dataclass(frozen=True, eq=False)
+class Deal:
+    """The part of (i, j) is `table[group[i], group[j]]`, or −1 if it is in none."""
+
+    group: Ints
+    table: Ints
+
+    @classmethod
+    def latin(cls, places: Ints, count: int) -> "Deal":
+        """From the nodes' places in a random order. Each node has its share of every part."""
+        return cls(places % count, np.add.outer(range(count), range(count)) % count)
+
+    def part_of(self, tails: Ints, heads: Ints) -> Ints:
+        return self.table[self.group[tails], self.group[heads]]
+
+    def pairs(self, part: int) -> "PairSet":
+        return PairSet(rule=GroupRule(self.group, self.group, self.table == part))
+
+
+@dataclass(frozen=True, eq=False)
 class PairSet:
     """Ordered pairs: those listed, and those that a rule picks. No listed pair is in the rule.
 

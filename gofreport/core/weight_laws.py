@@ -115,7 +115,7 @@ class WeightedSampler:
 
 
 @dataclass(frozen=True, eq=False)
-class _TwoParts:
+class TwoParts:
     """Ties by a binary law. `predictor` gives their chances, if not the law itself."""
 
     ties: EdgeOdds | DyadOdds
@@ -167,7 +167,7 @@ class _TwoParts:
         raise NotImplementedError
 
 
-class Hurdle(_TwoParts):
+class Hurdle(TwoParts):
     """A tie's count is negative binomial with mean `rates`, given that it is above 0."""
 
     name, counts = "hurdle", True
@@ -194,7 +194,7 @@ class Hurdle(_TwoParts):
         return below.clip(0, 1), upto.clip(0, 1)
 
 
-class LogNormal(_TwoParts):
+class LogNormal(TwoParts):
     """A tie's amount has median `rates`, and its logarithm has variance `dispersion`."""
 
     name, counts = "lognormal", False

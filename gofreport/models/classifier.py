@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.errors import FitError, InputError
 from gofreport.core.network import Network
-from gofreport.core.pairs import GroupRule, PairSet
+from gofreport.core.pairs import Deal
 from gofreport.core.sampling import shifted_odds, uniform_non_edges
 from gofreport.models.pair_features import default_features
 from gofreport.models.protocol import SLOW, Fit, Refit
@@ -44,7 +44,7 @@ class Classifier:
         others = network.pair_count - network.edge_count
         if not network.edge_count or not others:
             raise FitError("A classifier needs both edges and non-edges to learn from.")
-        groups = rng.permutation(network.size) % PARTS
+        deal = Deal.latin(rng.permutation(network.size), PARTS)
         chosen = rng.permutation(network.edge_count)[:MOST_EDGES]
         absent = uniform_non_edges(
             network, max(NON_EDGES_AN_EDGE * len(chosen), FEWEST_NON_EDGES), rng
@@ -53,10 +53,10 @@ class Classifier:
         order = rng.permutation(len(chosen) + len(absent[0]))
         pairs = [np.append(a[chosen], b)[order] for a, b in zip(network.edges, absent, strict=True)]
         estimator = _fresh(self.estimator, rng)
-        estimator.fit(self._features(network, groups, *pairs), (order < len(chosen)).astype(int))
+        estimator.fit(self._features(network, deal, *pairs), (order < len(chosen)).astype(int))
 
         def probabilities(tails: Ints, heads: Ints) -> Floats:
-            table = call_fitting(self._features, network, groups, tails, heads)
+            table = call_fitting(self._features, network, deal, tails, heads)
             chances = np.asarray(call_fitting(estimator.predict_proba, table), np.float64)
             return shifted_odds(chances[:, 1], rate)
 
@@ -67,15 +67,14 @@ class Classifier:
             refit=Refit(self.fit, SLOW),
         )
 
-    def _features(self, network: Network, groups: Ints, tails: Ints, heads: Ints) -> Floats:
+    def _features(self, network: Network, deal: Deal, tails: Ints, heads: Ints) -> Floats:
         """The same for training and for predicting, or the two would differ in their degrees."""
         if not network.directed:
             tails, heads = np.minimum(tails, heads), np.maximum(tails, heads)
-        parts = np.add.outer(range(PARTS), range(PARTS)) % PARTS
-        part_of, tables = parts[groups[tails], groups[heads]], []
+        part_of, tables = deal.part_of(tails, heads), []
         compute = default_features if self.features is None else _on_graphs(self.features, network)
         for part in np.unique(part_of):
-            rest = network.hide(PairSet(rule=GroupRule(groups, groups, parts == part)))
+            rest = network.hide(deal.pairs(part))
             tables.append(compute(rest, tails[part_of == part], heads[part_of == part]))
         return np.concatenate(tables)[np.argsort(np.argsort(part_of, kind="stable"))]
 

@@ -13,6 +13,7 @@ from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds, IndependentSampler
 from gofreport.core.pairs import PairSet
 from gofreport.core.weight_law import WeightLaw
+from gofreport.core.weight_laws import TwoParts
 from gofreport.models.abilities import (
     Blocks,
     Chain,
@@ -25,6 +26,7 @@ from gofreport.models.abilities import (
     Predictor,
     Sampler,
 )
+from gofreport.results import Outcome
 
 Fitter: TypeAlias = Callable[[Network, Generator], "Fit"]
 PairLaw: TypeAlias = EdgeOdds | DyadOdds | WeightLaw
@@ -187,6 +189,19 @@ class Fit:
     @property
     def predicted_weights(self) -> WeightLaw | None:
         return self.shrunk_weights() if self.shrunk_weights else self.weights
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """What its likelihood is of. None for weights that have no stated law."""
+        if self.weights:
+            return "counts" if self.weights.counts else "amounts"
+        return None if self.weighted else "ties"
+
+    @property
+    def tie_dyads(self) -> DyadOdds | None:
+        """The law of its ties, if that has reciprocity."""
+        law = self.weights.ties if isinstance(self.weights, TwoParts) else self.dyads
+        return law if isinstance(law, DyadOdds) else None
 
     @property
     def margins(self) -> EdgeOdds | None:

@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from gofreport.core.errors import FitError, InputError
 from gofreport.core.network import Network
-from gofreport.core.pairs import GroupRule, PairSet
+from gofreport.core.pairs import Deal
 from gofreport.models.abilities import PosteriorSampler
 from gofreport.models.matching import Matching
 from gofreport.models.protocol import Fit, Fitter
@@ -68,9 +68,8 @@ def checked_fit(fit: Any, network: Network) -> Fit:
 
 def ignores_its_network(refit: Fitter, network: Network, rng: Generator) -> bool:
     """As a function does that reads the whole graph from outside, and so sees every answer."""
-    groups, seed = rng.permutation(network.size) % 5, rng.integers(2**63)
-    fifth = GroupRule(groups, groups, np.add.outer(range(5), range(5)) % 5 == 0)
-    part = network.hide(PairSet(rule=fifth))
+    part = network.hide(Deal.latin(rng.permutation(network.size), 5).pairs(0))
+    seed = rng.integers(2**63)
     if part.edge_count in (0, network.edge_count):
         return False
     whole, partial = (

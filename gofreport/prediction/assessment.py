@@ -1,17 +1,18 @@
 """From a fit to the reported scores and calibration."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from gofreport.core.errors import FitError
 from gofreport.core.network import Network
 from gofreport.core.pairs import distinct, pair_keys
 from gofreport.models.protocol import Fit
 from gofreport.prediction.calibration import calibrate
-from gofreport.prediction.estimation import estimation_null
+from gofreport.prediction.estimation import Simulated, estimation_null
 from gofreport.prediction.folds import Plan
 from gofreport.prediction.forecasts import ForecastList
 from gofreport.prediction.frequencies import Frequencies
@@ -35,6 +36,7 @@ from gofreport.prediction.sources import (
     from_test_list,
     in_sample,
 )
+from gofreport.prediction.weight_scores import weight_scores
 from gofreport.results import Calibration, Population, Prediction, Scores
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
@@ -98,7 +100,8 @@ def predict(
     plan = plan.on(network) if fixed else plan
     seen = None
     try:
-        if test_list and fit.refit and plan.scheme != "none" and not fixed:
+        # A list's training graph has no weights to learn from.
+        if test_list and fit.refit and plan.scheme != "none" and not (fixed or fit.weighted):
             network, source = test_list.network, from_test_list(test_list, fit.refit, streams)
         elif fit.refit and plan.scheme != "none":
             source = from_folds(network, fit, fit.refit, plan, streams, workers)
@@ -111,11 +114,21 @@ def predict(
             )
     except FitError as error:
         return Predicted(reason=str(error))
-    model_null = _model_null(network, fit, source, calibration_test, streams, workers)
+    simulated = _simulated(network, fit, source, calibration_test, streams, workers)
 
     def score() -> Assessed:
-        calibration = _calibration(network, source, fit, model_null, streams)
-        return _assessed(network, source, calibration, streams, plan=plan, seen=seen, fixed=fixed)
+        null = simulated.curves
+        if isinstance(null, str) and source.validate:
+            null += (
+                " Without this test, miscalibration is no evidence against the family: estimating "
+                "a true model causes some too."
+            )
+        calibration = _calibration(network, source, fit, null, streams)
+        ties = _assessed(network, source, calibration, streams, plan=plan, seen=seen, fixed=fixed)
+        if not fit.weighted:
+            return ties
+        more = weight_scores(source, simulated, seen, streams.child("uniform").rng())
+        return replace(ties, result=structs.replace(ties.result, **more))
 
     return Predicted(workers.begin(score), None if source.ranks_only else source.shared)
 
@@ -137,24 +150,18 @@ def _calibration(
         untestable=source.untestable,
         model_null=null,
         rate=source.listed.rate if source.listed and source.scored.rates is not None else None,
-        mutual=fit.dyads.mutual if fit and fit.dyads else None,
+        mutual=fit.tie_dyads.mutual if fit and fit.tie_dyads else None,
     )
 
 
-def _model_null(
+def _simulated(
     network: Network, fit: Fit, source: Source, refit_test: bool, streams: Streams, workers: Workers
-) -> NullCurves | str:
+) -> Simulated:
     if not source.validate:
-        return NOT_VALIDATED
-    found: NullCurves | str = "The test that allows for estimation was turned off."
-    if refit_test:
-        found = estimation_null(network, fit, source, streams, workers)
-    if isinstance(found, str):
-        found += (
-            " Without this test, miscalibration is no evidence against the family: estimating "
-            "a true model causes some too."
-        )
-    return found
+        return Simulated(NOT_VALIDATED)
+    if not refit_test:
+        return Simulated("The test that allows for estimation was turned off.")
+    return estimation_null(network, fit, source, streams, workers)
 
 
 def _assessed(
@@ -261,10 +268,15 @@ def _ranks(source: Source, streams: Streams, families: bool) -> tuple[Summary, d
 
 def _columns(source: Source) -> dict[str, Any]:
     once = source.scored.first_repeat()
-    columns = {"source": once.tails, "target": once.heads, "label": once.outcomes.astype(np.int8)}
+    columns: dict[str, Any] = {"source": once.tails, "target": once.heads}
+    columns["label"] = once.outcomes.astype(np.int8)
     if source.ranks_only:
         return columns | {"score": once.probabilities if once.scores is None else once.scores}
-    return columns | {"probability": once.probabilities, "weight": once.weights, "fold": once.fold}
+    columns |= {"probability": once.probabilities, "weight": once.weights, "fold": once.fold}
+    if own := once.of_weights:
+        columns |= {"edge_weight": own.observed, "mean_edge_weight": own.means}
+        columns |= {"weight_log_loss": own.losses, "pit": own.transforms}
+    return columns
 
 
 def _by_population(

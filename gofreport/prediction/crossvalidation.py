@@ -14,6 +14,7 @@ from gofreport.prediction.folds import MOST_LEFT_OUT, Plan
 from gofreport.prediction.frequencies import count_edges, replicates_of, smoothed
 from gofreport.prediction.listing import Listing, list_pairs
 from gofreport.prediction.scored import Scored
+from gofreport.prediction.weight_forecasts import WeightForecasts
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
 
@@ -36,23 +37,33 @@ def cross_validate(
     fold_streams, folds = streams.child("folds"), plan.folds
     tests, starts = plan.tests, plan.starts
 
-    def predict_fold(index: int) -> tuple[Floats, Ints | None, bool]:
+    def predict_fold(index: int) -> tuple[Floats, WeightForecasts | None, Ints | None, bool]:
         training, rng = network.hide(folds[index]), fold_streams.rng(index)
-        fit = refit(training, rng)
+        fit, pairs = refit(training, rng), tests[starts[index] : starts[index + 1]]
         return (
-            held_out_probabilities(training, fit, tests[starts[index] : starts[index + 1]], rng),
+            held_out_probabilities(training, fit, pairs, rng),
+            forecast_weights(network, fit, pairs, rng),
             fit.estimated_blocks.labels if fit.estimated_blocks else None,
             fit.probabilities is None,
         )
 
     parts = workers.map(predict_fold, len(folds), "Cross-validating", threads=threads)
-    probabilities, blocks, from_replicates = zip(*parts, strict=True)
+    probabilities, weights, blocks, from_replicates = zip(*parts, strict=True)
     return replace(
         Scored.of(network, tests, np.concatenate(probabilities), plan.fold),
         first_repeat_size=int(starts[plan.folds_per_repeat[0]]),
         fold_blocks=blocks,
         from_replicates=any(from_replicates),
+        of_weights=WeightForecasts.joined(weights) if all(weights) else None,
     )
+
+
+def forecast_weights(
+    network: Network, fit: Fit, pairs: Listing, rng: Generator
+) -> WeightForecasts | None:
+    """Of the weights that `network` has at these pairs, if the fit has a law for them."""
+    law, ends = fit.predicted_weights, (pairs.tails, pairs.heads)
+    return WeightForecasts.of(law, *ends, network.weights_of(*ends), rng) if law else None
 
 
 def held_out_probabilities(training: Network, fit: Fit, pairs: Listing, rng: Generator) -> Floats:

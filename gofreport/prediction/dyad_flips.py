@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gofreport.core.arrays import Floats, Ints
+from gofreport.core.dyad_odds import chance_of_both
 from gofreport.core.kernels import RandomState, failures, kernel, random_state, uniform
 from gofreport.prediction.scored import Scored
 
@@ -31,7 +32,7 @@ class Coupling:
             order, firsts = np.argsort(forecasts, kind="stable"), np.arange(0, len(scored) - 1, 2)
         partners[order[firsts]], partners[order[firsts + 1]] = order[firsts + 1], order[firsts]
         others = forecasts[partners]
-        excess = _both(forecasts, others, min(mutual, 1e30)) - forecasts * others
+        excess = chance_of_both(forecasts, others, min(mutual, 1e30)) - forecasts * others
         excess[partners == np.arange(len(scored))] = 0
         return cls(partners, excess / _spread(forecasts, others).clip(1e-300))
 
@@ -56,17 +57,6 @@ class Coupling:
 
 def _spread(one: Floats, other: Floats) -> Floats:
     return np.sqrt(one * (1 - one) * other * (1 - other))
-
-
-def _both(one: Floats, other: Floats, ratio: float) -> Floats:
-    """The chance of two events with these margins and this odds ratio (Plackett 1965)."""
-    middle = 1 + (one + other) * (ratio - 1)
-    root = np.sqrt((middle**2 - 4 * ratio * (ratio - 1) * one * other).clip(0))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        # Two forms of one root, each taken where it does not cancel.
-        return np.where(
-            middle > 0, 2 * ratio * one * other / (middle + root), (middle - root) / (2 * ratio - 2)
-        )
 
 
 @kernel

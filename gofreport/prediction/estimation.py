@@ -1,22 +1,24 @@
 """How much miscalibration comes from estimating a true model: cross-validate its replicates."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from gofreport.core.arrays import Floats
-from gofreport.core.dyad_odds import DyadSampler
 from gofreport.core.errors import FitError
 from gofreport.core.network import Network
-from gofreport.core.odds import IndependentSampler
+from gofreport.core.weight_laws import Counts, TwoParts
 from gofreport.models.protocol import Fit
+from gofreport.prediction.pit import Transforms
 from gofreport.prediction.reliability import NullCurves, Reliability
 from gofreport.prediction.sources import Source
-from gofreport.prediction.tempering import tempered
+from gofreport.prediction.tempering import tempered_sampler
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
 
 DRAWS, FEWER_DRAWS = 99, 39
+SHIFT_DRAWS = 5  # past the limit, the most that show how estimation shifts the transform of weights
 
 # Work is counted in scored pairs, so that the clock never decides what is computed.
 MOST_WORK = 25_000_000
@@ -24,51 +26,68 @@ WORK_A_REFIT, WORK_AN_EDGE, WORK_A_DENSE_PAIR = 7_000, 20, 2
 SEARCHING = 3  # how much slower a fit is that searches, or whose code is the user's
 
 
+@dataclass(frozen=True)
+class Simulated:
+    """Networks drawn from the fit, each validated as the observed one was."""
+
+    curves: NullCurves | str  # or why there are none
+    transforms: Sequence[Transforms] = ()  # of weights; only a few where there are no curves
+
+
 def null_draws(network: Network, fit: Fit, pairs: int, refits: int) -> int:
     """As many cross-validations as the limit on work allows, which may be none."""
+    work = _work(network, fit, pairs, refits)
+    return next((draws for draws in (DRAWS, FEWER_DRAWS) if draws * work <= MOST_WORK), 0)
+
+
+def _work(network: Network, fit: Fit, pairs: int, refits: int) -> float:
     one_refit = WORK_A_REFIT + WORK_AN_EDGE * network.edge_count + network.size
-    dense = fit.odds is None or 4 * len(fit.odds.table) > network.size
+    odds = fit.weights.rates if isinstance(fit.weights, Counts | TwoParts) else fit.odds
+    dense = odds is None or 4 * len(odds.table) > network.size
     if dense or fit.estimated_blocks or not fit.releases_gil:
         one_refit = SEARCHING * one_refit + WORK_A_DENSE_PAIR * network.pair_count
-    work = pairs + refits * one_refit * (fit.refit.cost if fit.refit else 1)
-    return next((draws for draws in (DRAWS, FEWER_DRAWS) if draws * work <= MOST_WORK), 0)
+    return pairs + refits * one_refit * (fit.refit.cost if fit.refit else 1)
 
 
 def estimation_null(
     network: Network, fit: Fit, source: Source, streams: Streams, workers: Workers
-) -> NullCurves | str:
-    """Curves of networks drawn from the fit, each validated as `source` was; or why none are."""
+) -> Simulated:
     scored, refits, validate = source.scored.first_repeat(), source.refits, source.validate
     assert validate
     if fit.sample is None:
-        return "The model cannot draw networks one at a time, so its fitting cannot be simulated."
-    if not fit.quick_refit or scored.from_replicates:
-        return "Refitting this model to many simulated networks would be too slow."
-    draws = 0 if scored.rates is not None else null_draws(network, fit, len(scored), refits)
-    if not draws:
-        return (
-            f"The test needs {FEWER_DRAWS * refits:,} refits or more, which is past its limit on "
-            "work for a network of this size."
+        return Simulated(
+            "The model cannot draw networks one at a time, so its fitting cannot be simulated."
         )
-    streams, sample = streams.child("estimation"), fit.sample
+    if not fit.quick_refit or scored.from_replicates:
+        return Simulated("Refitting this model to many simulated networks would be too slow.")
+    draws = 0 if scored.rates is not None else null_draws(network, fit, len(scored), refits)
+    too_large = (
+        f"The test needs {FEWER_DRAWS * refits:,} refits or more, which is past its limit on "
+        "work for a network of this size."
+    )
+    if not (draws or scored.of_weights):
+        return Simulated(too_large)
+    few = int(np.clip(MOST_WORK // _work(network, fit, len(scored), refits), 1, SHIFT_DRAWS))
+    streams = streams.child("estimation")
     # Plain draws have the fit's noise as signal, and so are easier to predict than the network.
     if fit.conditional and fit.conditional.exact:
         sample, _ = fit.conditional.start(streams.child("start").rng())
-    elif fit.odds:
-        sample = IndependentSampler(network, tempered(fit.odds, scored))
-    elif fit.dyads:
-        sample = DyadSampler(network, replace(fit.dyads, arcs=tempered(fit.dyads.arcs, scored)))
+    else:
+        sample = tempered_sampler(network, fit, scored) or fit.sample
     forecasts = source.curve.forecasts
 
-    def null_curve(index: int) -> tuple[Floats, float]:
-        drawn = fit.free_part(sample(streams.rng(index)))
-        own = Reliability.of(validate(drawn, streams.child(index)))
+    def simulate(index: int) -> tuple[Floats, float, Transforms | None]:
+        drawn = validate(fit.free_part(sample(streams.rng(index))), streams.child(index))
+        own = Reliability.of(drawn)
         # Each network has forecasts of its own, so what carries over is the gap to the diagonal.
         gap = np.interp(forecasts, own.forecasts, own.frequencies - own.forecasts)
-        return (forecasts + gap).clip(0, 1), own.excess
+        transforms = Transforms.of(drawn) if drawn.of_weights else None
+        return (forecasts + gap).clip(0, 1), own.excess, transforms
 
     try:
-        curves = workers.map(null_curve, draws, "Testing calibration", threads=fit.releases_gil)
+        found = workers.map(simulate, draws or few, "Testing calibration", threads=fit.releases_gil)
     except FitError as error:
-        return f"The model could not be refitted to a network simulated from it. {error}"
-    return NullCurves(*map(np.array, zip(*curves, strict=True)))
+        return Simulated(f"The model could not be refitted to a network simulated from it. {error}")
+    frequencies, excesses, transforms = zip(*found, strict=True)
+    curves = NullCurves(np.array(frequencies), np.array(excesses)) if draws else too_large
+    return Simulated(curves, transforms if all(transforms) else ())

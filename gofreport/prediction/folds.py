@@ -6,7 +6,6 @@ A fold holds both directions of a pair, or a model with reciprocity would read o
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -14,7 +13,7 @@ from numpy.random import Generator
 from gofreport.core.arrays import Ints, cached
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network
-from gofreport.core.pairs import GroupRule, PairSet
+from gofreport.core.pairs import Deal, PairSet
 from gofreport.prediction.listing import Listing, list_pairs, uniform_pairs
 from gofreport.simulation.streams import Streams
 
@@ -57,13 +56,6 @@ class Plan:
             folds=self.folds[:count],
             folds_per_repeat=(count,),
         )
-
-
-class _Deal(NamedTuple):
-    """The fold of (i, j) is `table[group[i], group[j]]`, or −1 if it is in none."""
-
-    group: Ints
-    table: Ints
 
 
 def plan_folds(network: Network, scheme: str, folds: int, repeats: int, streams: Streams) -> Plan:
@@ -109,7 +101,7 @@ def _dealt(network: Network, plan: Plan, count: int, repeats: int, streams: Stre
     per_repeat = []
     for repeat in range(repeats):
         deal = deal_folds(network, count, streams.child(plan.scheme).rng(repeat))
-        labels = deal.table[deal.group[plan.pairs.tails], deal.group[plan.pairs.heads]]
+        labels = deal.part_of(plan.pairs.tails, plan.pairs.heads)
         used = np.flatnonzero(np.bincount(labels + 1)[1:])
         if not len(used) or (labels == used[0]).all():
             return replace(
@@ -118,9 +110,8 @@ def _dealt(network: Network, plan: Plan, count: int, repeats: int, streams: Stre
                 "Use random folds or leave-one-out.",
             )
         per_repeat.append(len(used))
-        for label in used:
-            rule = GroupRule(deal.group, deal.group, deal.table == label)
-            folds.append(PairSet(rule=rule))
+        for label in used.tolist():
+            folds.append(deal.pairs(label))
             members.append(np.flatnonzero(labels == label))
     notes = []
     if min(per_repeat) < count:
@@ -148,17 +139,16 @@ def _node_groups(network: Network, count: int, rng: Generator) -> Ints:
     return np.concatenate([rng.permutation(size) for size in sides]) % count
 
 
-def _latin(network: Network, count: int, rng: Generator) -> _Deal:
+def _latin(network: Network, count: int, rng: Generator) -> Deal:
+    return Deal.latin(_node_groups(network, count, rng), count)
+
+
+def _net(network: Network, count: int, rng: Generator) -> Deal:
     group = _node_groups(network, count, rng)
-    return _Deal(group, np.add.outer(np.arange(count), np.arange(count)) % count)
+    return Deal(group, np.diag(np.arange(1, count + 1)) - 1)
 
 
-def _net(network: Network, count: int, rng: Generator) -> _Deal:
-    group = _node_groups(network, count, rng)
-    return _Deal(group, np.diag(np.arange(1, count + 1)) - 1)
-
-
-def _random(network: Network, count: int, rng: Generator) -> _Deal:
+def _random(network: Network, count: int, rng: Generator) -> Deal:
     if network.size <= DEALT_NODES:
         group: Ints = np.arange(network.size)
         open_cells = network.observed_mask()
@@ -168,7 +158,7 @@ def _random(network: Network, count: int, rng: Generator) -> _Deal:
     open_cells = np.triu(open_cells | open_cells.T)
     table = np.full(open_cells.shape, -1, np.int8)
     table[open_cells] = rng.permutation(np.count_nonzero(open_cells)) % count
-    return _Deal(group, np.maximum(table, table.T))
+    return Deal(group, np.maximum(table, table.T))
 
 
 def _coarse_groups(network: Network, rng: Generator) -> Ints:

@@ -11,6 +11,7 @@ from gofreport.core.network import Network
 from gofreport.core.pairs import pair_keys
 from gofreport.core.sampling import shifted_odds
 from gofreport.prediction.listing import Listing
+from gofreport.prediction.weight_forecasts import WeightForecasts
 
 LARGEST_LOG_ODDS = 30
 
@@ -30,6 +31,7 @@ class Scored:
     fold_blocks: tuple[Ints | None, ...] = ()  # the blocks that each training fit estimated
     from_replicates: bool = False  # the probabilities carry Monte Carlo noise
     scores: Floats | None = None  # the user's own numbers, by which the pairs are ranked
+    of_weights: WeightForecasts | None = None
 
     @classmethod
     def of(
@@ -64,7 +66,7 @@ class Scored:
             return self
         first = slice(self.first_repeat_size)
         arrays = "tails", "heads", "outcomes", "probabilities", "weights", "fold", "rates"
-        present = (name for name in arrays if getattr(self, name) is not None)
+        present = (name for name in (*arrays, "of_weights") if getattr(self, name) is not None)
         return replace(self, **{name: getattr(self, name)[first] for name in present})
 
     def unweighted(self) -> "Scored":

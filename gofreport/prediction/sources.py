@@ -13,6 +13,7 @@ from gofreport.models.protocol import Fit, Fitter
 from gofreport.prediction.crossvalidation import (
     cross_validate,
     exchangeable_blocks,
+    forecast_weights,
     held_out_probabilities,
     leave_each_out,
 )
@@ -117,7 +118,9 @@ def _by_refitting(network: Network, refit: Fitter, plan: Plan, scored: Scored) -
     first = plan.first_repeat()
 
     def validate(other: Network, streams: Streams) -> Scored:
-        return cross_validate(other, refit, first, streams, Workers(jobs=1))
+        # A list with sampled non-edges is made for one network's edges.
+        own = first if first.tests.rates is None else plan.on(other).first_repeat()
+        return cross_validate(other, refit, own, streams, Workers(jobs=1))
 
     notes = []
     if plan.scheme == "loo" and len(scored) < network.pair_count:
@@ -158,6 +161,8 @@ def in_sample(
     if fit.probabilities is None:
         return _from_replicates(network, fit, pairs, streams, frequencies)
     scored = Scored.of(network, pairs, fit.probabilities(pairs.tails, pairs.heads))
+    weights = forecast_weights(network, fit, pairs, streams.child("transform").rng())
+    scored = replace(scored, of_weights=weights)
     if isinstance(fit.probabilities, GivenOtherPairs):
         untestable = (
             "Each probability is conditional on all other pairs, so the outcomes are not "

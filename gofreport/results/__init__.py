@@ -2,7 +2,7 @@
 
 from gofreport.results.codec import from_json, json_schema, to_dict, to_json
 from gofreport.results.common import Cell, Number, Record, Table
-from gofreport.results.comparison import Comparison, Criteria, SizePath, Standing
+from gofreport.results.comparison import Comparison, Criteria, Ranking, SizePath, Standing
 from gofreport.results.prediction import (
     Band,
     Calibration,
@@ -11,6 +11,7 @@ from gofreport.results.prediction import (
     GroupCalibration,
     GroupKind,
     ListFacts,
+    Outcome,
     Pooled,
     Population,
     Prediction,
@@ -20,6 +21,8 @@ from gofreport.results.prediction import (
     Scale,
     ScoredOn,
     Scores,
+    TransformCurve,
+    WeightScores,
 )
 from gofreport.results.run import (
     FORMAT,
@@ -74,12 +77,14 @@ __all__ = [
     "ModelResult",
     "NetworkSummary",
     "Number",
+    "Outcome",
     "OwnTerm",
     "Paper",
     "Pooled",
     "Population",
     "Prediction",
     "Presentation",
+    "Ranking",
     "RawRange",
     "Recalibration",
     "Recognised",
@@ -101,8 +106,10 @@ __all__ = [
     "Suggestion",
     "Table",
     "Topic",
+    "TransformCurve",
     "Unlabelled",
     "Verdict",
+    "WeightScores",
     "from_json",
     "json_schema",
     "to_dict",

@@ -1,6 +1,7 @@
 """Results of comparing models."""
 
 from gofreport.results.common import Number, Record, Table
+from gofreport.results.prediction import Outcome
 
 
 class Criteria(Record, frozen=True, kw_only=True):
@@ -39,9 +40,11 @@ class SizePath(Record, frozen=True, kw_only=True):
     standard_error: list[Number]
 
 
-class Comparison(Record, frozen=True, kw_only=True):
+class Ranking(Record, frozen=True, kw_only=True):
+    """By losses and likelihoods of one outcome, since a mass is no match for a density."""
+
+    outcome: Outcome = "ties"
     best: str | None  # the simplest within one standard error of the lowest held-out log loss
-    not_rejected: list[str]
     lowest_log_loss: str | None
     best_aic: str | None  # None unless it leads another by more than the error
     best_bic: str | None
@@ -49,4 +52,11 @@ class Comparison(Record, frozen=True, kw_only=True):
     # For "log_loss", "aic" and "bic": the models at the top, if they cannot be told apart.
     tied: dict[str, list[str]] = {}
     paths: list[SizePath] = []
+
+
+class Comparison(Ranking, frozen=True, kw_only=True):
+    """On the weights if all the models that can be ranked have one kind, and else on the ties."""
+
+    not_rejected: list[str]
+    further: list[Ranking] = []  # on the other outcomes, among the models that have them
     tables: list[Table] = []  # the further methods, on request

@@ -15,6 +15,9 @@ Population: TypeAlias = Literal["network", "list"]
 # A list is as dense as the network; or has random non-edges at another rate; or has others, and
 # is then far denser ("chosen") or not.
 Sampling: TypeAlias = Literal["fair", "sampled", "chosen", "uneven"]
+# What a model gives a pair a probability of. A likelihood compares only with others of its kind.
+Outcome: TypeAlias = Literal["ties", "counts", "amounts"]
+Among: TypeAlias = Literal["pairs", "ties"]
 
 
 class Scores(Record, frozen=True, kw_only=True):
@@ -115,6 +118,29 @@ class Rival(Record, frozen=True, kw_only=True):
     lead_error: Number  # of the forecasts' AUC less this one
 
 
+class TransformCurve(Record, frozen=True, kw_only=True):
+    """The share of weights that lie at or below each level of their own forecast distribution."""
+
+    among: Among
+    levels: list[float]
+    shares: list[float]
+    # Under the model, with a 95% band that holds for all curves at once. Empty if not tested.
+    expected: list[float]
+    lower: list[float]
+    upper: list[float]
+
+
+class WeightScores(Record, frozen=True, kw_only=True):
+    outcome: Outcome
+    log_loss: float  # the log score with its sign changed, in nats a pair
+    standard_error: Number
+    training_log_loss: Number
+    impossible_pairs: int
+    mean_forecast: float
+    mean_outcome: float
+    transforms: list[TransformCurve]
+
+
 class Prediction(Scores, frozen=True, kw_only=True):
     held_out: bool
     source: ScoredOn
@@ -140,4 +166,7 @@ class Prediction(Scores, frozen=True, kw_only=True):
     list_average_precision_error: Number = None
     rivals: list[Rival] = []
     fixed_pairs: int = 0  # observed, but not scored, since the model takes their state as given
+    weights: WeightScores | None = None  # all else is of the ties
+    pit_p_value: Number = None  # do the weights follow their forecast distributions?
+    pit_p_value_reason: str | None = None  # why a model of weights has none
     notes: list[str] = []

@@ -9,7 +9,7 @@ from scipy.special import gammaln
 
 from gofreport.core.arrays import Floats, Ints, cached
 from gofreport.core.network import Network
-from gofreport.core.pairs import GroupRule, PairSet
+from gofreport.core.pairs import Deal
 from gofreport.models.abilities import Predictor
 from gofreport.models.families.family import bernoulli_log_likelihood, smoothed_density
 
@@ -74,14 +74,13 @@ class Blend:
     @cached
     def _learnt(self) -> tuple[float, Predictor]:
         network, rng = self.network, np.random.default_rng(self.seed)
-        groups = rng.permutation(network.size) % PARTS
-        rule = GroupRule(groups, groups, np.add.outer(range(PARTS), range(PARTS)) % PARTS == 0)
-        training = network.hide(PairSet(rule=rule))
-        edges = np.array(network.edges)[:, rule.contains(*network.edges)]
+        hidden = Deal.latin(rng.permutation(network.size), PARTS).pairs(0)
+        training = network.hide(hidden)
+        edges = np.array(network.edges)[:, hidden.contains(*network.edges)]
         wanted = np.clip(NON_EDGES_AN_EDGE * edges.shape[1], FEWEST_NON_EDGES, MOST_NON_EDGES)
         first = rng.integers(network.rows or network.size, size=PARTS * wanted)
         others = np.array([first, rng.integers(network.rows or 0, network.size, len(first))])
-        others = others[:, rule.contains(*others)]
+        others = others[:, hidden.contains(*others)]
         others = others[:, network.is_observed(*others) & ~network.has_edges(*others)]
         hidden_non_edges = network.pair_count - training.pair_count - edges.shape[1]
 

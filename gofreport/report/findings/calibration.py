@@ -6,6 +6,7 @@ from gofreport.report.findings.forecasts import (
     recalibration_verdict,
     rivals_verdict,
 )
+from gofreport.report.findings.weight_forecasts import weights_verdict
 from gofreport.report.wording import counted, number, p_value, percent, sentences, told_apart
 from gofreport.results import Calibration, Departure, GroupCalibration, Prediction
 
@@ -31,6 +32,7 @@ def scored_on(prediction: Prediction) -> str:
 def log_loss_verdict(prediction: Prediction) -> str:
     loss, baseline = prediction.log_loss, prediction.baseline.log_loss
     which = "Held-out log loss" if prediction.held_out else "In-sample log loss"
+    which += " of the ties" * bool(prediction.weights)
     if prediction.fixed_pairs:
         which += f", without the {counted(prediction.fixed_pairs, 'pair')} that the model fixes,"
     if prediction.impossible_pairs:
@@ -136,6 +138,7 @@ def prediction_verdict(prediction: Prediction, alpha: float, full: bool) -> str:
         overall = calibration_verdict(calibration, prediction.held_out, alpha, full)
         found = [overall, group_verdict(calibration, full)]
     return sentences(
+        weights_verdict(prediction, alpha, full),
         None if prediction.log_loss is None else log_loss_verdict(prediction),
         *found,
         recalibration_verdict(prediction) if full else None,

@@ -1,7 +1,7 @@
 """Which model each criterion prefers, and which survive the test, in words."""
 
-from gofreport.report.wording import listed, sentences
-from gofreport.results import Comparison, Results
+from gofreport.report.wording import listed, sentences, uncapital
+from gofreport.results import Ranking, Results
 
 
 def comparison_verdict(results: Results) -> str:
@@ -9,16 +9,25 @@ def comparison_verdict(results: Results) -> str:
     comparison = results.comparison
     if comparison is None or len(results.models) < 2:
         return ""
+    rankings = [comparison, *(each for each in comparison.further if each.outcome != "ties")]
     return sentences(
-        _predictor(results, comparison), _criteria(comparison), _survivors(results, comparison.best)
+        *(ranking_verdict(results, each) for each in rankings),
+        _survivors(results, comparison.best),
     )
 
 
-def _among(ranked: int, comparison: Comparison) -> str:
+def ranking_verdict(results: Results, ranking: Ranking) -> str:
+    said = _predictor(results, ranking), _criteria(ranking)
+    if not any(model.weighted for model in results.models):
+        return sentences(*said)
+    return f"On the {ranking.outcome}, {uncapital(sentences(*said))}"
+
+
+def _among(ranked: int, comparison: Ranking) -> str:
     return f" (of the {ranked} that can be ranked)" * (ranked < len(comparison.standings))
 
 
-def _predictor(results: Results, comparison: Comparison) -> str:
+def _predictor(results: Results, comparison: Ranking) -> str:
     best, lowest = comparison.best, comparison.lowest_log_loss
     ranked = {row.name: row for row in comparison.standings if row.log_loss is not None}
     if len(ranked) == 1:
@@ -47,7 +56,7 @@ def _predictor(results: Results, comparison: Comparison) -> str:
     )
 
 
-def _criteria(comparison: Comparison) -> str:
+def _criteria(comparison: Ranking) -> str:
     """What AIC and BIC choose, unless that is the best predictor."""
     ranked = [row.name for row in comparison.standings if row.aic is not None]
     aic, bic, best = comparison.best_aic, comparison.best_bic, comparison.best

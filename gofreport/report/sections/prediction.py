@@ -13,6 +13,7 @@ from gofreport.report.findings.calibration import (
 from gofreport.report.findings.forecasts import list_facts, rivals_verdict
 from gofreport.report.plots import prediction as plots
 from gofreport.report.plots.rows import ABOVE
+from gofreport.report.sections.weight_forecasts import weight_blocks
 from gofreport.report.tables import Entry, table
 from gofreport.report.wording import capital, counted, listed, number, p_value, percent, sentences
 from gofreport.results import Calibration, Cell, Curve, Prediction, Results, Rival, Scores, Table
@@ -69,7 +70,7 @@ def prediction(results: Results) -> Section:
         blocks.append(_recalibration(scored))
     if ranking := _ranking(scored, many):
         blocks += [Heading("Ranking of pairs"), *ranking]
-    return Section("Prediction", blocks)
+    return Section("Prediction", [*blocks, *weight_blocks(results)])
 
 
 def _key(calibrated: dict[str, Calibration]) -> Key:
@@ -94,6 +95,9 @@ def _scores(scored: dict[str, Prediction]) -> Table:
     caption = sentences(
         "With standard errors. Log loss is in nats a pair. The baseline is a constant "
         "density, and is scored on the same pairs as the rows above it.",
+        "For a model of weights, these score whether there is a tie"
+        if any(one.weights for one in scored.values())
+        else None,
         "In-sample scores can make a model look too good, and cannot be set against held-out ones"
         if not all(one.held_out for one in scored.values())
         else None,
