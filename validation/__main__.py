@@ -23,7 +23,7 @@ STUDIES = {
     "exact": partial(verdicts.table, verdicts.EXACT, 400),
     "power": partial(verdicts.table, verdicts.WRONG_MODELS, 400),
     "closure": partial(realistic.hard_table, list(realistic.CLOSED)),
-    "suggestions": partial(suggestions.table, 110),
+    "suggestions": partial(suggestions.table, 300),
     "matrices": bare_fits.table,
     "generators": partial(generators.run, 400),
     "ergm": partial(ergm.run, 400),

@@ -16,7 +16,7 @@ from validation.random_worlds import FAMILIES, Setting, Truth
 from validation.study import each, markdown
 
 NETWORKS, HARD_NETWORKS, SCORED_NETWORKS = 300, 60, 50
-RECIPROCAL_NETWORKS = 100
+RECIPROCAL_NETWORKS = 200
 REPLICATES, MANY_REPLICATES, MANY_EVERY = 99, 999, 15
 SLICE_TARGET = 0.08
 

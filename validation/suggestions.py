@@ -1,7 +1,8 @@
 """How often the suggestions name what was planted, with every setting drawn at random."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -11,9 +12,10 @@ from scipy.special import expit
 import gofreport
 from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.core.kernels import kernel
+from validation.random_worlds import FAMILIES, RECIPROCAL, Setting, draw, reciprocal
 from validation.study import each, markdown
 
-REPLICATES = 99
+REPLICATES, SEED = 99, 2027
 # What can be planted, and the suggestion that is right for it.
 PLANTED: dict[str, tuple[str, str | None]] = {
     "same level": ("attribute", "team"),
@@ -166,18 +168,31 @@ class Outcome:
         return {PLANTED[name] for name in self.planted} <= set(self.named[:among])
 
 
-def outcome(count: int, number: int) -> Outcome:
-    world = drawn(np.random.default_rng([17, count, number]), count)
+def _checked(world: World, seed: int) -> Outcome:
     report = gofreport.check(
-        world.network, world.spec, REPLICATES, number, cv=None, spectral_fit=False, jobs=1
+        world.network, world.spec, REPLICATES, seed, cv=None, spectral_fit=False, jobs=1
     )
     model = report.results.models[0]
     named = [(found.mechanism, found.covariate) for found in model.suggestions]
     return Outcome(world.planted, model.verdict == "rejected", named)
 
 
+def outcome(count: int, number: int) -> Outcome:
+    return _checked(drawn(np.random.default_rng([SEED, count, number]), count), number)
+
+
+def of_any_family(number: int) -> Outcome:
+    """A true model of the random study. An attribute that is tied to hidden groups is no decoy."""
+    rng = np.random.default_rng([SEED, 3, number])
+    setting, family = Setting.drawn(rng), str(rng.choice(list(FAMILIES)))
+    setting = replace(setting, attribute=str(rng.choice(["noise", "numeric"])))
+    mutual = setting.kind == "directed" and family in RECIPROCAL and rng.random() < 0.5
+    truth = reciprocal(family, setting, rng) if mutual else FAMILIES[family](setting, rng)
+    return _checked(World(draw(setting, truth, rng), truth.spec, ()), number)
+
+
 def table(networks: int) -> str:
-    true, one, two = (each(lambda i, k=k: outcome(k, i), networks) for k in range(3))  # type: ignore[misc]
+    true, one, two = (each(partial(outcome, count), networks) for count in range(3))
 
     def row(title: str, outcomes: list[Outcome], among: int) -> list[object]:
         rejected = [x for x in outcomes if x.rejected]
@@ -186,8 +201,12 @@ def table(networks: int) -> str:
         share = f"{right} ({100 * right / max(len(rejected), 1):.0f}%)"
         return [title, len(outcomes), len(rejected), share, extra]
 
-    told = sum(bool(x.named) for x in true)
+    def true_row(title: str, outcomes: list[Outcome]) -> list[object]:
+        rejected, told = sum(x.rejected for x in outcomes), sum(bool(x.named) for x in outcomes)
+        return [title, len(outcomes), rejected, "", told]
+
     rows = [row(name.capitalize(), [x for x in one if name in x.planted], 1) for name in PLANTED]
     rows += [row("**Any one**", one, 1), row("**Any two**, among the first three", two, 3)]
-    rows += [["**Nothing**", networks, sum(x.rejected for x in true), "", told]]
+    rows += [true_row("**Nothing**", true)]
+    rows += [true_row("**Nothing**, any family", each(of_any_family, networks // 2))]
     return markdown(["Planted", "Networks", "Rejected", "Named first", "Told something else"], rows)

@@ -30,4 +30,4 @@ class Suggestion(Record, frozen=True, kw_only=True):
     language: Language = "spec"
     extends: bool = True  # `try` keeps every term of the model
     forms: list[Form] = []
-    groups: int | None = None  # how many were found
+    groups: int | None = None  # how many blocks to try, with the model's own

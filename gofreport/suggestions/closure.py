@@ -1,7 +1,7 @@
 """Closure: ties form where they make triangles or, between two sides, four-cycles."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.kernels import inlined, kernel
 from gofreport.core.network import Network
-from gofreport.suggestions.regression import regress_on_others
+from gofreport.suggestions.regression import beyond_node_effects, regress_on_others
 from gofreport.suggestions.sample import Sample
 from gofreport.suggestions.term import Gain, Setting, Term
 
@@ -21,10 +21,11 @@ def terms(setting: Setting) -> Iterator[Term]:
     network = setting.network
     if not network.bipartite:
         ratio = 1 - math.exp(-decay(network))
-        fit, count = partial(_fit_triangles, ratio), partial(_gwesp, ratio)
-        yield Term("closure", fit, count, one_sided=True)
+        fit = partial(_fit, setting, partial(gwesp_changes, ratio), 3)
+        yield Term("closure", fit, partial(_gwesp, ratio), one_sided=True)
     elif np.square(network.out_degrees, dtype=float).sum() <= MOST_PATHS:
-        yield Term("closure", _fit_cycles, _edges_in_cycles, one_sided=True)
+        fit = partial(_fit, setting, _cycle_changes, 4)
+        yield Term("closure", fit, _edges_in_cycles, one_sided=True)
 
 
 def decay(network: Network) -> float:
@@ -35,9 +36,13 @@ def decay(network: Network) -> float:
     return LEAST_DECAY * (1 + int(math.log1p(partners) / LEAST_DECAY))
 
 
-def _fit_triangles(ratio: float, sample: Sample) -> Gain:
-    changes = gwesp_changes(ratio, sample.network, sample.tails, sample.heads)
-    return regress_on_others(sample, changes, 3)
+def _fit(
+    setting: Setting, changes: Callable[[Network, Ints, Ints], Floats], order: int, sample: Sample
+) -> Gain:
+    column = changes(sample.network, sample.tails, sample.heads)
+    if setting.has_degrees:
+        column = beyond_node_effects(sample, column)
+    return regress_on_others(sample, column, order)
 
 
 def gwesp_changes(ratio: float, network: Network, tails: Ints, heads: Ints) -> Floats:
@@ -138,16 +143,12 @@ def _changes(
     return changes
 
 
-def _fit_cycles(sample: Sample) -> Gain:
-    network = sample.network
-    cycles = closed_cycles(network.indptr, network.indices, sample.tails, sample.heads)
-    return regress_on_others(sample, np.log1p(cycles), 4)
+def _cycle_changes(network: Network, tails: Ints, heads: Ints) -> Floats:
+    return np.log1p(closed_cycles(network.indptr, network.indices, tails, heads))
 
 
 def _edges_in_cycles(network: Network) -> Floats:
-    return np.array(
-        [np.log1p(closed_cycles(network.indptr, network.indices, *network.edges)).sum()]
-    )
+    return _cycle_changes(network, *network.edges).sum(keepdims=True)
 
 
 @kernel

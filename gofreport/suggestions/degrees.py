@@ -44,7 +44,7 @@ def _root_degrees(network: Network) -> Floats:
 
 
 def _fit_effects(sample: Sample) -> Gain:
-    degrees, dispersion = _degrees(sample.network), sample.dispersion
+    degrees, dispersion = _degrees(sample.network), sample.dispersion - sample.returned
     cuts = [len(degrees[0])][: len(degrees) - 1]
     means = np.split(sample.by_role(sample.expected), cuts)
     variances = np.split(sample.by_role(sample.variances), cuts)
@@ -58,7 +58,8 @@ def _fit_effects(sample: Sample) -> Gain:
     effect, weight = np.concatenate(effects), np.concatenate(weights) * dispersion
     # Each pair's own edge is left out of its nodes' effects, or later terms would seem to lose.
     changes = [effect[ends] + np.log1p(-(sample.linked / weight[ends])) for ends in sample.ends]
-    return Gain(sum(gains), len(gains), np.add(*changes))
+    nats = sum(gains) / (1 + sample.returned)
+    return Gain(nats, len(gains), np.add(*changes), observations=min(map(len, degrees)))
 
 
 def random_effects(

@@ -51,7 +51,7 @@ def written(
             language=language,
             extends=extends and (setting.ergm or result.family is not None),
             forms=list(term.forms),
-            groups=step.gain.groups,
+            groups=recipe.blocks if step.gain.groups and recipe.hidden == "sbm" else None,
         )
 
 

@@ -24,7 +24,7 @@ def fit(sample: Sample) -> Gain:
         returned[network.missing.contains(*reverse)] = network.edge_count / network.pair_count
     # Given its reverse an arc shows little else, so later terms are fitted to the arcs' margins.
     gain = regress_on_others(sample, returned, 2)
-    return replace(gain, change=np.zeros(len(returned)), own=None)
+    return replace(gain, change=np.zeros(len(returned)), own=None, returned=gain.dependence)
 
 
 def _returned(network: Network) -> Floats:

@@ -25,6 +25,7 @@ class Sample:
     log_odds: Floats
     # How many times over the pairs tell the same story, as two returned ties or a triangle do.
     dependence: float = 1
+    returned: float = 0  # the part of that from returned ties, which leave a degree's spread alone
     # What earlier terms added to the log-odds. Each is fitted again, as one column, with the next.
     earlier: tuple[Floats, ...] = ()
 
@@ -87,6 +88,13 @@ class Sample:
         """The sum over the rows in which each role takes part."""
         count = self.network.size * (1 + self.network.directed)
         return np.add(*(np.bincount(ends, values, count) for ends in self.ends), dtype=float)
+
+    @cached
+    def spread(self) -> float:
+        """The factor by which the degrees vary more than `dispersion` allows for."""
+        misses, variances = self.by_role(self.linked - self.expected), self.by_role(self.variances)
+        ratio = np.square(misses).sum() / variances.sum()
+        return max(float(ratio) / (self.dispersion - self.returned), 1)
 
 
 def _drawn_pairs(network: Network, count: int, rng: Generator) -> tuple[Pairs, Floats]:

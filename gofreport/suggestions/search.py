@@ -61,10 +61,11 @@ class Search:
     def _before_effects(self, ranked: list[Step]) -> Step | None:
         """Node effects would swallow a sum over the two ends, so one that adds to them leads."""
         step = next((x for x in ranked if ADDITIVE.intersection(x.term.forms)), None)
-        if not (step and (left := self.given(step).tried(ranked[0].term))):
+        if not step:
             return None
-        beyond = replace(step.gain, nats=step.gain.nats + left.gain.nats - ranked[0].gain.nats)
-        tested = self._step(step.term, beyond, step.shadows) if beyond.nats > 0 else None
+        # Nodes that differ for other reasons lend some gain to any covariate.
+        beyond = replace(step.gain, nats=step.gain.nats / self.given(step).sample.spread)
+        tested = self._step(step.term, beyond, step.shadows)
         return tested and replace(step, p_value=max(step.p_value, tested.p_value))
 
     def _groups_or_closure(self, ranked: list[Step]) -> tuple[Step, list[Step]]:

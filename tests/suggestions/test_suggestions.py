@@ -179,3 +179,9 @@ def test_a_graphon_is_told_groups_only_where_its_test_lacks_them():
     assert own.verdict == plain.verdict == "rejected"
     assert own.suggestions and ("groups", None) not in named(own)
     assert [each.extends for each in plain.suggestions if each.groups] == [False]
+
+
+def test_returned_ties_do_not_hide_uneven_degrees():
+    worlds = [drawn(np.random.default_rng(i), 2, ["reciprocity", "node effects"]) for i in range(6)]
+    found = [named(checked(world.network, world.spec)) for world in worlds]
+    assert sum(("degrees", None) in each for each in found) >= 5

@@ -42,7 +42,8 @@ def _term(suggestion: Suggestion) -> str:
     if suggestion.forms:
         return listed(_FORMS[form].format(suggestion.covariate) for form in suggestion.forms)
     if suggestion.mechanism == "groups":
-        return f"about {suggestion.groups} unobserved groups"
+        count = suggestion.groups
+        return f"unobserved groups, about {count} in all" if count else "unobserved groups"
     return "a term for degrees" if suggestion.mechanism == "degrees" else suggestion.mechanism
 
 
