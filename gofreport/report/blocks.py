@@ -1,8 +1,8 @@
 """What a report is made of, whatever its format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from gofreport.results import Table
 
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 # Widths in points. Two halves or three thirds fill a printed line.
 HALF, THIRD = 232, 154
+# A table whose name starts so has its cells shaded by their first words.
+GRID = "statistics"
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Panel:
     height: int = 138
     left: float = 30  # margins, which hold the labels
     bottom: float = 27
+    top: float = 15
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,10 @@ class Code:
     text: str
 
 
+class Verbatim(str):
+    """A line of facts that is set as it was typed."""
+
+
 @dataclass(frozen=True)
 class Facts:
     """Terms, each with one or more lines."""
@@ -78,7 +85,36 @@ class References:
     entries: list[str]
 
 
-Block: TypeAlias = str | Chart | Table | Drawing | Heading | Code | Facts | Key | References
+@dataclass(frozen=True)
+class Folded:
+    """What HTML holds behind a click, and a PDF leaves out."""
+
+    title: str
+    blocks: "list[Block]"
+
+
+@dataclass(frozen=True)
+class Spare:
+    """What a PDF leaves out if it would be too long. The least worth, 1, goes first."""
+
+    worth: Literal[1, 2, 3]
+    blocks: "list[Block]"
+
+
+Block: TypeAlias = (
+    str | Chart | Table | Drawing | Heading | Code | Facts | Key | References | Folded | Spare
+)
+
+
+def unwrapped(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from unwrapped(block.blocks) if isinstance(block, Folded | Spare) else [block]
+
+
+def columns_for(panels: int, most: int = 3) -> int:
+    """How many go in a row, so that the rows are as even as can be."""
+    counts = range(min(panels, most), 1, -1)
+    return min(counts, key=lambda count: -panels % count, default=1)
 
 
 @dataclass(frozen=True)

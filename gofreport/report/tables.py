@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from string import Template
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
 from gofreport.report.wording import number, printable
 from gofreport.results import Cell, Table
 
@@ -33,6 +35,7 @@ _LATEX = {
     "×": r"$\times$",
     "→": r"$\to$",
 }
+_LONGEST_WORD, _NAMES = 24, 12  # letters
 _MOST_FLOATING_ROWS = 32  # beyond which a float may run off its page
 _FLOATING = Template(r"""% Needs \usepackage{booktabs,graphicx}.
 \begin{table}
@@ -100,6 +103,42 @@ def cell_text(cell: Cell) -> str:
         text = f"{round(value, places) + 0:,.{places}f} ± {error:,.{places}f}".replace("-", "−")
     # A mark goes in front, so that a column's digits still line up.
     return f"* {text}" if cell.text == "*" else f"{text} {cell.text or ''}".strip()
+
+
+def least_widths(table: Table) -> list[int]:
+    """Each column's letters, where only text and headings wrap, and those only between words."""
+
+    def longest(text: str) -> int:
+        return min(_LONGEST_WORD, max(map(len, re.split(r"(?<=[ ,:+=])", text))))
+
+    def own(cell: Cell) -> int:
+        text = cell_text(cell)
+        return longest(text) if cell.value is None else len(text)
+
+    return [
+        2 + max([longest(heading), _NAMES * (at == 0), *(own(row[at]) for row in table.rows)])
+        for at, heading in enumerate(table.columns)
+    ]
+
+
+def within(table: Table, letters: int) -> list[Table]:
+    """A table too wide for a line becomes several, which each repeat its first column."""
+    first, *widths = least_widths(table)
+    for parts in range(1, len(widths) + 1):
+        step = -(-len(widths) // parts)
+        starts = range(0, len(widths), step)
+        if step == 1 or all(first + sum(widths[at : at + step]) <= letters for at in starts):
+            return [
+                replace(
+                    table,
+                    title=table.title + ", continued" * bool(at),
+                    caption=table.caption * (not at),
+                    columns=[table.columns[0], *table.columns[at + 1 : at + 1 + step]],
+                    rows=[[row[0], *row[at + 1 : at + 1 + step]] for row in table.rows],
+                )
+                for at in starts
+            ]
+    return [table]
 
 
 def as_csv(table: Table) -> str:

@@ -132,6 +132,17 @@ def group_verdict(calibration: Calibration, example: bool = True) -> str | None:
     return f"{found}: “{group_name(worst)}” is given {given}, and linked {linked} of the time"
 
 
+def calibration_in_brief(prediction: Prediction, alpha: float, full: bool) -> str:
+    calibration = prediction.calibration
+    if prediction.impossible_pairs or not calibration:
+        return sentences(log_loss_verdict(prediction))
+    return sentences(
+        log_loss_verdict(prediction) if full else None,
+        calibration_verdict(calibration, prediction.held_out, alpha, full),
+        group_verdict(calibration, example=False),
+    )
+
+
 def prediction_verdict(prediction: Prediction, alpha: float, full: bool) -> str:
     calibration, found = prediction.calibration, []
     if calibration and not prediction.impossible_pairs:

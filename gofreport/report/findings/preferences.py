@@ -16,8 +16,8 @@ def comparison_verdict(results: Results) -> str:
     )
 
 
-def ranking_verdict(results: Results, ranking: Ranking) -> str:
-    said = _predictor(results, ranking), _criteria(ranking)
+def ranking_verdict(results: Results, ranking: Ranking, criteria: bool = True) -> str:
+    said = _predictor(results, ranking), _criteria(ranking) * criteria
     if not any(model.weighted for model in results.models):
         return sentences(*said)
     return f"On the {ranking.outcome}, {uncapital(sentences(*said))}"

@@ -85,7 +85,7 @@ def verdict_label(model: ModelResult) -> str:
     return "not simulated" if "not simulated" in kinds else model.verdict
 
 
-def _card(model: ModelResult, results: Results, room: int, full: bool) -> Card:
+def card_of(model: ModelResult, results: Results, room: int, full: bool) -> Card:
     """With at most `room` findings spelt out, and as many suggestions."""
     if degenerate(model):
         return Card(model, verdict_label(model))
@@ -117,7 +117,7 @@ def cards(results: Results) -> list[Card]:
     count = len(results.models)
     assumed = -(-len(reading_line(results.network)) // 125)
     for room in range(5 if count == 1 else 4, 0, -1):
-        made = [_card(model, results, room, full=count < 3) for model in results.models]
+        made = [card_of(model, results, room, full=count < 3) for model in results.models]
         if assumed + sum(map(_lines, made)) <= _LINES[min(count, 3)]:
             return made
     # The comparison and the section on prediction still give what is dropped.

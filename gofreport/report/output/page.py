@@ -2,7 +2,7 @@
 
 import base64
 import re
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import jinja2
@@ -10,84 +10,107 @@ import matplotlib
 from markupsafe import Markup, escape
 
 from gofreport.report import tables
-from gofreport.report.blocks import Block, Chart, Panel, Section
-from gofreport.report.findings import preferences, summary
-from gofreport.report.output import pdf
+from gofreport.report.blocks import GRID, Chart, Panel, Section, unwrapped
+from gofreport.report.findings import summary
+from gofreport.report.findings.settings import changed_settings
+from gofreport.report.output import layout, pdf
 from gofreport.report.output.files import RESULTS_OPEN
 from gofreport.report.output.fonts import in_report_font
 from gofreport.report.output.shaped_text import lift_shaped_text
 from gofreport.report.plots.canvas import svg_of
 from gofreport.report.sections.audit import audit
-from gofreport.report.sections.comparison import GRID, comparison
+from gofreport.report.sections.comparison import comparison
+from gofreport.report.sections.first_page import FirstPage, first_pages
+from gofreport.report.sections.models import models
 from gofreport.report.sections.prediction import prediction
-from gofreport.report.sections.structure import key, structure, summary_panels
-from gofreport.report.sections.suggestions import what_to_add
+from gofreport.report.sections.structure import key, structure
 from gofreport.report.wording import printable
-from gofreport.results import Results, to_json
+from gofreport.results import Results, from_json, to_json
 
-# For all the tables under a page's figures together. An export holds every row.
+# For all the tables under a page's figures together. The results hold every row.
 _MOST_ROWS = 4000
 
 
 def sections_of(results: Results) -> list[Section]:
-    sections = [build(results) for build in (what_to_add, structure, prediction, comparison, audit)]
+    sections = [build(results) for build in (models, structure, prediction, comparison, audit)]
     return [section for section in sections if section.blocks]
 
 
+def most_pages(models: int) -> int:
+    """Five for one model, and nine for four."""
+    return 5 + -(-4 * (models - 1) // 3)
+
+
 def as_html(results: Results) -> bytes:
+    content = to_json(results)
     # With no "<" in it, nothing in the results can end the element that holds them.
-    data = RESULTS_OPEN + to_json(results).strip().replace(b"<", b"\\u003c") + b"</script>"
-    return _page(results, printed=False, data=Markup(data.decode())).encode()
+    data = RESULTS_OPEN + content.strip().replace(b"<", b"\\u003c") + b"</script>"
+    pages = _pages_of(content)
+    return pages.html(pages.first[0], pages.sections, None, Markup(data.decode())).encode()
 
 
 def as_pdf(results: Results) -> bytes:
-    return pdf.typeset(_page(results, printed=True), to_json(results), results.audit.created)
+    """The fullest first page that is one page, and the fullest body that keeps to the limit."""
+    content = to_json(results)
+    pages, press = _pages_of(content), pdf.Press()
+    fitting = (each for each in pages.first if press.set(pages.html(each, [], 0)) == 1)
+    first = next(fitting, pages.first[-1])
+    for step in range(len(layout.MOST_ROWS)):
+        if press.set(pages.html(first, pages.sections, step)) <= most_pages(len(results.models)):
+            break
+    return press.printed(content, results.audit.created)
 
 
-def _page(results: Results, printed: bool, data: str = "") -> str:
-    sections, cards = sections_of(results), summary.cards(results)
-    charts = sum(isinstance(block, Chart) for section in sections for block in section.blocks)
-    alone = len(cards) == 1
+class _Pages:
+    """What the formats share, so that each panel is drawn once."""
 
-    def picture(panel: Panel) -> dict[str, Any]:
-        svg = svg_of(panel)
-        svg, labels = lift_shaped_text(in_report_font(svg)) if printed else (svg, [])
-        return {"svg": base64.b64encode(svg.encode()).decode(), "labels": labels}
-
-    makers = [f"matplotlib {matplotlib.__version__}", *(pdf.libraries() if printed else [])]
-    page = _templates().get_template("report.html")
-    return printable(
-        page.render(
-            results=results,
-            generator=f"gofreport with {', '.join(makers)}",
-            title=results.presentation.title or "Goodness-of-fit report",
-            network=summary.network_line(results.network),
-            assumed=summary.reading_line(results.network),
-            cards=cards,
-            compared=preferences.comparison_verdict(results),
-            glance=summary_panels(cards[0], results.audit.settings.alpha) if alone else [],
-            key=key(results),
-            sections=[(section.title, _in_rows(section.blocks)) for section in sections],
-            most_rows=max(60, _MOST_ROWS // max(charts, 1)),
-            picture=picture,
-            printed=printed,
-            data=data,
+    def __init__(self, results: Results) -> None:
+        self.results, self.first, self.sections = (
+            results,
+            first_pages(results),
+            sections_of(results),
         )
-    )
+        self._svg_of = cache(svg_of)
+
+    def html(
+        self, first: FirstPage, sections: list[Section], step: int | None, data: str = ""
+    ) -> str:
+        """For a screen if there is no step of shortening, and otherwise for a PDF."""
+        results, printed = self.results, step is not None
+        arranged = layout.for_screen if step is None else partial(layout.for_print, step=step)
+        blocks = unwrapped(block for section in sections for block in section.blocks)
+        charts = sum(isinstance(block, Chart) for block in blocks)
+
+        def picture(panel: Panel) -> dict[str, Any]:
+            svg = self._svg_of(panel)
+            svg, labels = lift_shaped_text(in_report_font(svg)) if printed else (svg, [])
+            return {"svg": base64.b64encode(svg.encode()).decode(), "labels": labels}
+
+        makers = [f"matplotlib {matplotlib.__version__}", *(pdf.libraries() if printed else [])]
+        page = _templates().get_template("report.html")
+        return printable(
+            page.render(
+                results=results,
+                generator=f"gofreport with {', '.join(makers)}",
+                title=results.presentation.title or "Goodness-of-fit report",
+                network=summary.network_line(results.network),
+                assumed=summary.reading_line(results.network),
+                changed=changed_settings(results),
+                first=first,
+                key=key(results),
+                sections=sections,
+                arranged=arranged,
+                most_rows=max(60, _MOST_ROWS // max(charts, 1)),
+                picture=picture,
+                printed=printed,
+                data=data,
+            )
+        )
 
 
-def _in_rows(blocks: list[Block]) -> list[Block | list[Chart]]:
-    """Narrow figures go two to a row, and a row is never split between pages."""
-    rows: list[Block | list[Chart]] = []
-    for block in blocks:
-        last = rows[-1] if rows else None
-        if not isinstance(block, Chart):
-            rows.append(block)
-        elif isinstance(last, list) and len(last) == 1 and not (block.wide or last[0].wide):
-            last.append(block)
-        else:
-            rows.append([block])
-    return rows
+@lru_cache(maxsize=1)
+def _pages_of(content: bytes) -> _Pages:
+    return _Pages(from_json(content))
 
 
 def _marked_up(pattern: str, markup: str, text: str) -> Markup:
@@ -106,13 +129,14 @@ def _templates() -> jinja2.Environment:
     environment.globals["GRID"] = GRID
     environment.filters |= {
         "kind": lambda block: type(block).__name__,
-        "token": lambda text: re.sub("[^a-z]+", "-", (text or "").lower()),
+        "token": lambda text: re.sub("[^a-z]+", "-", (text or "").partition(",")[0].lower()),
         "breakable": partial(_marked_up, "([:,+]|=(?=.{4}))", r"\1<wbr>"),
         "prose": partial(_marked_up, r"(p = [\d.]+\)?)", r'<span class="whole">\1</span>'),
         "command": partial(
             _marked_up, r"(?<!\S)(--?[a-z-]{1,24})", r'<span class="whole">\1</span>'
         ),
         "cell_text": tables.cell_text,
+        "least_widths": tables.least_widths,
         "reasons": tables.reasons,
         "numeric_columns": tables.numeric_columns,
     }

@@ -39,41 +39,52 @@ def libraries() -> list[str]:
     ]
 
 
-def typeset(page: str, results: bytes, created: str | None) -> bytes:
-    from gofreport.report.output.fonts import font_faces
+class Press:
+    """Sets a page as often as it takes to make it fit, and prints the last setting."""
 
-    weasyprint = typesetter()
-    fonts = weasyprint.text.fonts.FontConfiguration()
-    # Only this stylesheet may read files. The page, which holds users' text, may not.
-    faces = weasyprint.CSS(string=font_faces(), font_config=fonts)
-    # PDF/A wants a date on an attachment, and WeasyPrint would read the clock for one.
-    date = datetime.fromisoformat(created) if created else datetime.fromtimestamp(0, UTC)
-    attachment = weasyprint.Attachment(
-        file_obj=io.BytesIO(results),
-        name=ATTACHMENT,
-        description="The results from which this report was made",
-        created=date,
-        modified=date,
-        relationship="Source",
-    )
-    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
-    try:
-        with _logged("weasyprint", logging.ERROR) as errors:
-            content = weasyprint.HTML(string=page, url_fetcher=fetcher).write_pdf(
-                font_config=fonts,
-                stylesheets=[faces],
-                pdf_variant="pdf/a-3b",
-                pdf_tags=True,
-                attachments=[attachment],
-            )
-    except weasyprint.urls.FatalURLFetchingError as error:
-        errors.append(str(error))
-    if errors:
-        # WeasyPrint only logs a figure that it cannot draw, and leaves a gap.
-        raise InputError(
-            f"The PDF could not be typeset ({errors[0][:120]}). Save the report as HTML instead."
+    def __init__(self) -> None:
+        from gofreport.report.output.fonts import font_faces
+
+        self._weasyprint = weasyprint = typesetter()
+        self._fonts = weasyprint.text.fonts.FontConfiguration()
+        # Only this stylesheet may read files. The page, which holds users' text, may not.
+        faces = weasyprint.CSS(string=font_faces(), font_config=self._fonts)
+        self._options = {"stylesheets": [faces], "pdf_variant": "pdf/a-3b", "pdf_tags": True}
+
+    def set(self, page: str) -> int:
+        """Gives the number of pages."""
+        fetcher = self._weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+        with self._faultless():
+            source = self._weasyprint.HTML(string=page, url_fetcher=fetcher)
+            self._document = source.render(font_config=self._fonts, **self._options)
+        return len(self._document.pages)
+
+    def printed(self, results: bytes, created: str | None) -> bytes:
+        # PDF/A wants a date on an attachment, and WeasyPrint would read the clock for one.
+        date = datetime.fromisoformat(created) if created else datetime.fromtimestamp(0, UTC)
+        attachment = self._weasyprint.Attachment(
+            file_obj=io.BytesIO(results),
+            name=ATTACHMENT,
+            description="The results from which this report was made",
+            created=date,
+            modified=date,
+            relationship="Source",
         )
-    return content
+        with self._faultless():
+            return self._document.write_pdf(attachments=[attachment], **self._options)
+
+    @contextlib.contextmanager
+    def _faultless(self) -> Iterator[None]:
+        try:
+            with _logged("weasyprint", logging.ERROR) as errors:
+                yield
+        except self._weasyprint.urls.FatalURLFetchingError as error:
+            errors.append(str(error))
+        if errors:
+            # WeasyPrint only logs a figure that it cannot draw, and leaves a gap.
+            raise InputError(
+                f"The PDF could not be typeset ({errors[0][:120]}). Save the report as HTML instead."
+            )
 
 
 @contextlib.contextmanager

@@ -6,11 +6,11 @@ same on every machine.
 
 import contextlib
 import io
-import math
 import re
 import unicodedata
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -22,16 +22,18 @@ from matplotlib.ticker import NullLocator
 from matplotlib.transforms import ScaledTranslation, Transform
 
 from gofreport.core.arrays import Floats
-from gofreport.report.blocks import THIRD, Chart, Panel
+from gofreport.report.blocks import Panel
 from gofreport.report.plots.scales import Scale
 from gofreport.report.wording import printable
 
 INK, MUTED, RULE = "#17212b", "#55626f", "#e6eaee"
 JOINT, POINTWISE, MODEL, ALARM = "#d6e5f3", "#a5c4e1", "#2f6ba1", "#c43d12"
 RAW_LABEL = "Range of plain simulations"
-FONT_SIZE = 7
+FONT_SIZE, LINE = 7, 8
 PAGE_FONTS = "Helvetica Neue, Helvetica, Arial, Liberation Sans, sans-serif"
-_TOP, _RIGHT = 15, 8
+RIGHT = 8  # every panel's margin
+_OWN = "panel"  # the label of axes that are placed here, and not by a user
+_PLAIN: dict[str, Any] = {"parse_math": False, "fontsize": FONT_SIZE}
 _NO_METADATA = dict.fromkeys(["Date", "Creator", "Format", "Type"])
 
 _STYLE = {
@@ -67,36 +69,57 @@ _STYLE = {
 }
 
 
-def set_x(ax: Axes, scale: Scale, label: str, percent: bool = False) -> None:
-    width = width_of(ax)
+def set_x(ax: Axes, scale: Scale, label: str, percent: bool = False, reserved: float = 0) -> None:
+    """`reserved` is a share of the axes, at the right, that lies beyond the scale."""
+    width = width_of(ax) * (1 - reserved)
     for most in range(max(4, min(7, int(width / 24))), 1, -1):
         ticks = scale.ticks(most, percent)
         places = scale.position(list(ticks)) * width
         halves = np.array([text_width(text) / 2 for text in ticks.values()])
         if (np.diff(places) > halves[1:] + halves[:-1] + 3).all():
             break
-    whole = (places - halves >= -_RIGHT) & (places + halves <= width + _RIGHT)
+    whole = (places - halves >= -RIGHT) & (places + halves <= width + RIGHT)
     _set_axis(ax, "x", scale, dict(compress(ticks.items(), whole)))
-    label_at(ax, scale.label(label), (0.5, 0), (0, -22), "center")
+    if reserved:
+        ax.set_xlim(scale.low, scale.at(1 / (1 - reserved)))
+    if ax.get_label() == _OWN:
+        lines = wrapped(scale.label(label), width_of(ax) + 2 * RIGHT)
+        label_at(ax, lines, (0.5, 0), (0, -22), "center")
+    else:
+        ax.set_xlabel(scale.label(label), parse_math=False)
 
 
 def set_y(ax: Axes, scale: Scale, label: str, percent: bool = False) -> None:
     """The label stands level above the axis, where it reads at a glance and takes no width."""
     _set_axis(ax, "y", scale, scale.ticks(6 if ax.bbox.height > ax.figure.dpi else 5, percent))
-    label_at(ax, scale.label(label), (0, 1), (-24, 6), "left")
+    if ax.get_label() == _OWN:
+        lines = wrapped(scale.label(label), width_of(ax) + 24 + RIGHT)
+        label_at(ax, lines, (0, 1), (-24, 6 + LINE * (len(lines) - 1)), "left")
+    else:
+        ax.set_ylabel(scale.label(label), parse_math=False)
+
+
+def with_room_for(panel: Panel, x_label: str, y_label: str = "") -> Panel:
+    """Taller by the lines that these labels take beyond their first."""
+    inner = panel.width - panel.left
+    below = LINE * (len(wrapped(x_label, inner + RIGHT)) - 1)
+    above = LINE * (len(wrapped(y_label, inner + 24)) - 1)
+    height, top = panel.height + below + above, panel.top + above
+    return replace(panel, height=height, bottom=panel.bottom + below, top=top)
 
 
 def label_at(
     ax: Axes,
-    text: str,
-    place: tuple[float, float],
+    text: str | list[str],
+    spot: tuple[float, float],
     offset: tuple[float, float],
     align: str,
     colour: str = MUTED,
 ) -> None:
-    """`place` is a share of the axes, and `offset` is in points."""
-    text = shortened(text, width_of(ax) + 24)
-    ax.text(*place, text, transform=shifted(ax, offset), ha=align, color=colour)
+    """`spot` is a share of the axes, and `offset` is in points. Further lines go below."""
+    for at, line in enumerate([text] if isinstance(text, str) else text):
+        moved = shifted(ax, (offset[0], offset[1] - LINE * at))
+        ax.text(*spot, line, transform=moved, ha=align, color=colour, **_PLAIN)
 
 
 def shifted(ax: Axes, offset: tuple[float, float]) -> Transform:
@@ -110,7 +133,9 @@ def note(ax: Axes, text: str) -> None:
     ax.text(0.5, 0.5, text, transform=ax.transAxes, ha="center", color=MUTED)
 
 
-def mark_departures(ax: Axes, x: Floats, y: Floats, side: Floats, markers: str = "^v") -> None:
+def mark_departures(
+    ax: Axes, x: Floats, y: Floats, side: Floats, markers: str = "^v", **more: Any
+) -> None:
     """Triangles point away from the envelope, so that colour is not needed."""
     for chosen, marker in zip((side > 0, side < 0), markers, strict=True):
         if chosen.any():
@@ -125,6 +150,7 @@ def mark_departures(ax: Axes, x: Floats, y: Floats, side: Floats, markers: str =
                 clip_on=False,
                 zorder=5,
                 label="Outside the envelope",
+                **more,
             )
 
 
@@ -153,6 +179,17 @@ def shortened(text: str, width: float) -> str:
     return next((cut for cut in cuts if text_width(cut) <= width), "…")
 
 
+def wrapped(text: str, width: float) -> list[str]:
+    """Whole, in lines that break after a space or a mark, or else wherever they must."""
+    lines = [""]
+    for word in re.findall(r"[^ ,:+=]*[ ,:+=]*", printable(" ".join(text.split()))):
+        for piece in [word] if text_width(word) <= width else word:
+            if lines[-1] and text_width(lines[-1] + piece.rstrip()) > width + 1e-6:
+                lines.append("")
+            lines[-1] += piece
+    return [line.strip() for line in lines]
+
+
 def width_of(ax: Axes) -> float:
     return ax.bbox.width * 72 / ax.figure.dpi
 
@@ -168,7 +205,7 @@ def svg_of(panel: Panel) -> str:
         # The text stays text, so it is the viewer's fonts that must have the glyphs.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure((panel.width / 72, panel.height / 72), dpi=72)
-        _place(figure, panel, 0, 0)
+        place(figure, panel, 0, 0)
         out = io.StringIO()
         figure.savefig(out, format="svg", transparent=True, metadata=_NO_METADATA)
     svg = out.getvalue()
@@ -176,44 +213,17 @@ def svg_of(panel: Panel) -> str:
     return re.sub(r'(?<= d=")[^"]*(?=" |"/)', _short_path, re.sub(r">\n\s*<", "><", svg))
 
 
-def figure_of(chart: Chart) -> Figure:
-    """All the panels in one figure with its legend, to stand alone in a paper."""
-    panels = chart.panels
-    width, title = panels[0].width, 12 * any(panel.title for panel in panels)
-    columns = min(len(panels), 3 if width == THIRD else 2)
-    height = max(panel.height for panel in panels) + title + 4
-    rows, footer = math.ceil(len(panels) / columns), 48 - 9 * columns
-    with styled():
-        figure = Figure((columns * width / 72, (rows * height + footer) / 72))
-        marks: dict[str, Any] = {}
-        for at, panel in enumerate(panels):
-            row, column = divmod(at, columns)
-            top = footer + (rows - row) * height - title
-            ax = _place(figure, panel, column * width, top - panel.height)
-            if panel.title:
-                name = shortened(panel.title, width * 0.85)
-                place = ((column * width + 6) / 72, (top + 1) / 72)
-                figure.text(*place, name, weight="bold", transform=figure.dpi_scale_trans)
-            marks |= {
-                label: mark for mark, label in zip(*ax.get_legend_handles_labels(), strict=True)
-            }
-        if marks:
-            across = columns + 1
-            figure.legend(
-                marks.values(), marks, loc="lower center", ncols=across, fontsize=6, borderaxespad=0
-            )
-    return figure
-
-
-def _place(figure: Figure, panel: Panel, x: float, y: float) -> Axes:
+def place(figure: Figure, panel: Panel, x: float, y: float) -> Axes:
+    """Draws it with its lower left corner there, in points."""
     width, height = figure.get_size_inches() * 72
     ax = figure.add_axes(
         (
             (x + panel.left) / width,
             (y + panel.bottom) / height,
-            (panel.width - panel.left - _RIGHT) / width,
-            (panel.height - panel.bottom - _TOP) / height,
-        )
+            (panel.width - panel.left - RIGHT) / width,
+            (panel.height - panel.bottom - panel.top) / height,
+        ),
+        label=_OWN,
     )
     # Fixed places spare matplotlib from measuring every tick label to find them.
     ax.set_title("", y=1)

@@ -1,7 +1,7 @@
 """Observed curves against their envelopes, for one model or for several on shared axes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -16,8 +16,9 @@ from gofreport.report.plots.rows import Row
 from gofreport.report.plots.scales import Scale
 from gofreport.report.wording import number
 
-MOST_CATEGORIES = 16
-HEIGHT, SMALL_HEIGHT = 128, 104
+HEIGHT = 104
+TALLEST = 164  # which has room for the sixteen kinds of triad
+_SYMBOLS = {"unreachable": "∞"}
 _MOST_POINTS = 240  # in a band, which is finer than print shows
 _BANDS = (
     ("lower", "upper", JOINT, "Joint envelope"),
@@ -36,45 +37,83 @@ class LabelledCheck:
     alt: str
 
 
-def panels_for(shown: Sequence[LabelledCheck], small: bool = False) -> list[Panel]:
+def panels_for(
+    shown: Sequence[LabelledCheck], width: int, height: int = HEIGHT, tallest: int = TALLEST
+) -> list[Panel]:
+    """One a model, but one in all for a single number. Categories may grow to `tallest`."""
     checks = [each.check for each in shown]
     result = checks[0].result
-    width, height = (THIRD, SMALL_HEIGHT) if small or len(shown) > 2 else (HALF, HEIGHT)
-    if 3 < len(shown) < 7:
-        height = HEIGHT  # two such figures fill a page, where three of the smaller would not fit
+    blank = Panel(partial(canvas.note, text="Undefined"), shown[0].alt, "", width, height)
     if all(np.isnan(check.observed).all() for check in checks):
-        return [
-            Panel(partial(canvas.note, text="Undefined for this network"), shown[0].alt, height=50)
-        ]
-    left = 30.0
-    if result.shape == "number" and len(shown) > 1:
-        alt = " ".join(f"{each.title}: {each.alt}" for each in shown)
-        return [Panel(partial(_models, shown), alt, height=40 + rows.ABOVE * len(shown), left=10)]
+        return [replace(blank, title=shown[0].title * (len(shown) == 1))]
+    draws: list[Callable[[Axes], None]]
     if result.shape == "number":
-        draws, left, height = [partial(_number, checks[0])], 10, height if small else 84
-    elif result.shape == "categories" or np.isnan(checks[0].x).all():
-        labels = {x: canvas.shortened(str(x), width * 0.45) for x in _chosen_categories(checks)}
-        left = max(map(canvas.text_width, labels.values())) + 8
-        height = max(height if small else 70, 44 + rows.BESIDE * len(labels))
-        draws = [partial(_categories, one, checks, labels) for one in checks]
+        blank = canvas.with_room_for(replace(blank, left=10), result.x_label or result.title)
+        if len(shown) > 1:
+            room = rows.room_above([each.title for each in shown], width - 10 - canvas.RIGHT)
+            alt = " ".join(f"{each.title}: {each.alt}" for each in shown)
+            height = round(blank.top + blank.bottom + rows.ABOVE * room)
+            return [replace(blank, draw=partial(_models, shown, room), alt=alt, height=height)]
+        draws = [partial(_number, checks[0])]
+    elif _has_categories(checks[0]):
+        blank, draws = _category_plots(checks, blank, tallest)
     else:
-        scales = _curve_scales(checks)
-        draws = [partial(_curve, one, *scales) for one in checks]
+        x, y = _curve_scales(checks)
+        blank = canvas.with_room_for(blank, x.label(_x_label(checks[0])), y.label(result.y_label))
+        draws = [partial(_curve, one, x, y) for one in checks]
     return [
-        Panel(draw, each.alt, each.title, width, height, left)
+        replace(blank, draw=draw, alt=each.alt, title=each.title)
         for draw, each in zip(draws, shown, strict=True)
     ]
 
 
-def _chosen_categories(checks: Sequence[EnvelopeCheck]) -> list[float | str]:
-    """Those that depart most, or else the largest, in their own order."""
-    weight: dict[float | str, tuple[float, float]] = {}
+def _has_categories(check: EnvelopeCheck) -> bool:
+    return check.result.shape == "categories" or bool(np.isnan(check.x).all())
+
+
+def least_width(check: EnvelopeCheck) -> int:
+    """Long names of categories need half a line."""
+    return (
+        HALF if _has_categories(check) and not rows.margin_beside(_labels(check), THIRD) else THIRD
+    )
+
+
+def _category_plots(
+    checks: Sequence[EnvelopeCheck], blank: Panel, tallest: int
+) -> tuple[Panel, list[Callable[[Axes], None]]]:
+    """As many as there is room for, with their names beside them or, if long, above."""
+    result, ranked = checks[0].result, _ranked_categories(checks)
+    kept = ranked[: tallest // rows.BESIDE]
+    while (fitted := rows.sized(blank, kept))[0].height > tallest and len(kept) > 2:
+        kept = kept[:-1]
+    blank, room = fitted
+    sizes = np.abs(checks[0].observed[np.abs(checks[0].observed) > 0])
+    steep = result.counts and sizes.size and sizes.max() > max(200, 30 * sizes.min())
+    values = [one.values(field)[np.isin(_labels(one), kept)] for one in checks for field in FIELDS]
+    scale = Scale.around(values, "asinh" if steep else "linear", result.counts, floor=result.counts)
+    label = result.y_label
+    if len(kept) < len(ranked):
+        label += f", {len(kept)} of {len(ranked)} rows"
+    held = ([_row(one, at, x) for at, x in enumerate(_labels(one)) if x in kept] for one in checks)
+    draws: list[Callable[[Axes], None]] = [
+        partial(rows.labelled, each, scale, label, room) for each in held
+    ]
+    return canvas.with_room_for(blank, scale.label(label)), draws
+
+
+def _labels(check: EnvelopeCheck) -> list[str]:
+    return [str(x) for x in check.result.x]
+
+
+def _ranked_categories(checks: Sequence[EnvelopeCheck]) -> list[str]:
+    """The one that each model's finding tells of, those that depart most, and the largest."""
+    weight: dict[str, tuple[bool, float, float]] = {}
     for check in checks:
         sizes = np.nan_to_num(np.abs(check.observed))
-        for label, *key in zip(check.result.x, np.abs(check.beyond), sizes, strict=True):
-            weight[label] = max(weight.get(label, (0, 0)), (key[0], key[1]))
-    kept = set(sorted(weight, key=weight.__getitem__, reverse=True)[:MOST_CATEGORIES])
-    return [label for label in weight if label in kept]
+        for at, label in enumerate(_labels(check)):
+            key = check.leaves and at == check.worst, abs(check.beyond[at]), sizes[at]
+            weight[label] = max(weight.get(label, key), key)
+    return sorted(weight, key=weight.__getitem__, reverse=True)
 
 
 def occupied(check: EnvelopeCheck) -> Bools:
@@ -113,12 +152,20 @@ def _curve_scales(checks: Sequence[EnvelopeCheck]) -> tuple[Scale, Scale]:
     return x, Scale.around(_values(checks), kind, whole=result.counts, floor=True)
 
 
+def _x_label(check: EnvelopeCheck) -> str:
+    keys = (f" ({_SYMBOLS[x]}: {x})" for x in _labels(check)[-1:] if x in _SYMBOLS)
+    return check.result.x_label + "".join(keys)
+
+
 def _curve(check: EnvelopeCheck, x_scale: Scale, y_scale: Scale, ax: Axes) -> None:
     result, x = check.result, check.x
     if result.shape == "tail" and not occupied(check)[x > 0].any():
         canvas.note(ax, "No node has an edge")
         return
-    canvas.set_x(ax, x_scale, result.x_label)
+    apart = np.flatnonzero(np.isnan(x))[-1:]
+    name = "".join(_SYMBOLS.get(str(result.x[at]), str(result.x[at])) for at in apart)
+    strip = min(0.5, (canvas.text_width(name) + 12) / canvas.width_of(ax)) * len(apart)
+    canvas.set_x(ax, x_scale, _x_label(check), reserved=strip)
     canvas.set_y(ax, y_scale, result.y_label)
     seen = np.flatnonzero((x >= x_scale.low) & (x <= x_scale.high))
     binned = result.shape == "distribution"
@@ -145,8 +192,8 @@ def _curve(check: EnvelopeCheck, x_scale: Scale, y_scale: Scale, ax: Axes) -> No
     canvas.mark_departures(
         ax, x[marked], y_scale.clip(check.observed[marked]), check.beyond[marked]
     )
-    for at in np.flatnonzero(np.isnan(x))[-1:]:
-        _set_apart(ax, check, at, x_scale, y_scale)
+    for at in apart:
+        _set_apart(ax, check, at, name, strip, y_scale)
 
 
 def _bands(
@@ -185,11 +232,11 @@ def _spaced(check: EnvelopeCheck, seen: Ints, scale: Scale, width: float) -> Int
     return np.array(sorted(kept), int)
 
 
-def _set_apart(ax: Axes, check: EnvelopeCheck, at: int, x_scale: Scale, y_scale: Scale) -> None:
+def _set_apart(
+    ax: Axes, check: EnvelopeCheck, at: int, name: str, share: float, y_scale: Scale
+) -> None:
     """A labelled value such as "unreachable", in a strip of its own to the right."""
-    share = 40 / canvas.width_of(ax)
-    ax.set_xlim(x_scale.low, x_scale.at(1 / (1 - share)))
-    middle, place = 1 - share / 2, ax.get_yaxis_transform()
+    middle, place = 1 - share / 2 + 0.01, ax.get_yaxis_transform()
     ax.plot([1 - share + 0.02] * 2, [0, 1], ":", color=MUTED, linewidth=0.6, transform=ax.transAxes)
     sides = [middle - 0.035, middle + 0.035]
     for low, high, colour, _ in _BANDS:
@@ -201,14 +248,9 @@ def _set_apart(ax: Axes, check: EnvelopeCheck, at: int, x_scale: Scale, y_scale:
     ax.plot(
         middle, check.observed[at], "o", color=INK, markersize=2.8, transform=place, clip_on=False
     )
-    canvas.mark_departures(
-        ax,
-        np.array([x_scale.at(middle / (1 - share))]),
-        y_scale.clip(check.observed[[at]]),
-        check.beyond[[at]],
-    )
-    label = canvas.shortened(str(check.result.x[at]), 46)
-    canvas.label_at(ax, label, (middle + 0.015, 0), (0, -9.8), "center")
+    seen = y_scale.clip(check.observed[[at]])
+    canvas.mark_departures(ax, np.array([middle]), seen, check.beyond[[at]], transform=place)
+    canvas.label_at(ax, name, (middle, 0), (0, -9.8), "center")
 
 
 def _number(check: EnvelopeCheck, ax: Axes) -> None:
@@ -240,24 +282,8 @@ def _row(check: EnvelopeCheck, at: int, label: str) -> Row:
     return Row(label, check.beyond[at], *(check.values(field)[at] for field in FIELDS))
 
 
-def _categories(
-    check: EnvelopeCheck,
-    everyone: Sequence[EnvelopeCheck],
-    labels: dict[float | str, str],
-    ax: Axes,
-) -> None:
-    result = check.result
-    sizes = np.abs(check.observed[np.abs(check.observed) > 0])
-    steep = result.counts and sizes.size and sizes.max() > max(200, 30 * sizes.min())
-    kind = "asinh" if steep else "linear"
-    scale = Scale.around(_values(everyone), kind, result.counts, floor=result.counts)
-    canvas.set_x(ax, scale, result.y_label)
-    held = [_row(check, at, labels[x]) for at, x in enumerate(result.x) if x in labels]
-    rows.labelled_beside(ax, held, scale)
-
-
-def _models(shown: Sequence[LabelledCheck], ax: Axes) -> None:
+def _models(shown: Sequence[LabelledCheck], room: float, ax: Axes) -> None:
     result = shown[0].check.result
     scale = Scale.around(_values([each.check for each in shown]), whole=result.counts)
     canvas.set_x(ax, scale, result.x_label or result.title)
-    rows.labelled_above(ax, [_row(each.check, 0, each.title) for each in shown], scale, len(shown))
+    rows.labelled_above(ax, [_row(each.check, 0, each.title) for each in shown], scale, room)

@@ -1,17 +1,20 @@
 """Plots with one horizontal range a row: of categories, of models or of groups of pairs."""
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from gofreport.core.arrays import Floats
+from gofreport.report.blocks import Panel
 from gofreport.report.plots import canvas
-from gofreport.report.plots.canvas import INK, JOINT, MODEL, POINTWISE
+from gofreport.report.plots.canvas import INK, JOINT, LINE, MODEL, POINTWISE
 from gofreport.report.plots.scales import Scale
+from gofreport.report.wording import printable
 
 # The height of a row in points, with its label beside it or above it.
-BESIDE, ABOVE = 9, 19
+BESIDE, ABOVE = 8, 19
 
 
 @dataclass(frozen=True)
@@ -28,32 +31,64 @@ class Row:
     raw_upper: float = np.nan
 
 
+def room_above(labels: Iterable[str], width: float) -> float:
+    """The height of these rows in axes of that width, in rows of one line."""
+    return sum(1 + (len(canvas.wrapped(label, width)) - 1) * LINE / ABOVE for label in labels)
+
+
+def margin_beside(labels: Iterable[str], width: float) -> float | None:
+    """None if the labels are too long to stand beside their rows, in a panel of that width."""
+    margin = max(map(canvas.text_width, labels)) + 8
+    return margin if margin <= 0.55 * width else None
+
+
+def sized(panel: Panel, labels: Sequence[str]) -> tuple[Panel, float | None]:
+    """With the margins and height for these rows; and their room, if the labels go above."""
+    if left := margin_beside(labels, panel.width):
+        return replace(panel, left=left, top=5, height=max(64, BESIDE * len(labels) + 36)), None
+    room = room_above(labels, panel.width - 10 - canvas.RIGHT)
+    return replace(panel, left=10, height=round(ABOVE * room) + 38), room
+
+
+def labelled(rows: Sequence[Row], scale: Scale, label: str, room: float | None, ax: Axes) -> None:
+    canvas.set_x(ax, scale, label)
+    if room:
+        labelled_above(ax, rows, scale, room)
+    else:
+        labelled_beside(ax, rows, scale)
+
+
 def labelled_beside(ax: Axes, rows: Sequence[Row], scale: Scale) -> None:
-    _ranges(ax, rows, scale)
-    ax.set_yticks(range(len(rows)), [row.label for row in rows])
+    _ranges(ax, rows, scale, np.arange(len(rows), dtype=float))
+    labels = [printable(" ".join(row.label.split())) for row in rows]
+    ax.set_yticks(range(len(rows)), labels, parse_math=False)
     ax.tick_params(axis="y", pad=5)
     ax.set_ylim(len(rows) - 0.3, -0.6)
 
 
-def labelled_above(ax: Axes, rows: Sequence[Row], scale: Scale, room: int) -> None:
-    """For long labels. `room` is the number of rows that the axes were sized for."""
-    _ranges(ax, rows, scale)
+def labelled_above(ax: Axes, rows: Sequence[Row], scale: Scale, room: float) -> None:
+    """For long labels. `room` is what the axes were sized for, as `room_above` gives it."""
+    width = canvas.width_of(ax)
+    y = np.cumsum([room_above([row.label], width) for row in rows]) - 1
+    _ranges(ax, rows, scale, y)
+    room = y.max(initial=room - 1) + 1
     ax.set(yticks=[], ylim=(room - 0.6, -0.4))
-    for at, row in enumerate(rows):
-        place = (0, 1 - (at + 0.4) / (room - 0.2))
-        label = canvas.shortened(row.label, canvas.width_of(ax) + 8)
-        canvas.label_at(ax, label, place, (0, 5.5), "left", INK)
+    for at, row in zip(y, rows, strict=True):
+        lines, spot = canvas.wrapped(row.label, width), (0, 1 - (at + 0.4) / (room - 0.2))
+        canvas.label_at(ax, lines, spot, (0, 5.5 + LINE * (len(lines) - 1)), "left", INK)
 
 
-def _ranges(ax: Axes, rows: Sequence[Row], scale: Scale) -> None:
+def _ranges(ax: Axes, rows: Sequence[Row], scale: Scale, y: Floats) -> None:
     side, *columns = np.array([astuple(row)[1:] for row in rows], float).reshape(-1, 9).T
     observed, mean, lower, upper, inner_lower, inner_upper, *raw = map(scale.clip, columns)
-    y = np.arange(len(rows), dtype=float)
     ax.grid(False)
     ax.grid(True, axis="x")
-    ax.hlines(y, lower, upper, JOINT, linewidth=6, label="Joint envelope")
-    if not np.isnan(inner_lower).all():
-        ax.hlines(y, inner_lower, inner_upper, POINTWISE, linewidth=6, label="Pointwise 95% band")
+    for low, high, colour, label in (
+        (lower, upper, JOINT, "Joint envelope"),
+        (inner_lower, inner_upper, POINTWISE, "Pointwise 95% band"),
+    ):
+        if not np.isnan(low).all():
+            ax.hlines(y, low, high, colour, linewidth=6, label=label)
     if not np.isnan(raw).all():
         canvas.raw_range(ax, raw, [y, y], marker="|", markersize=3.5, markeredgewidth=0.7)
     ax.plot(mean, y, "|", color=MODEL, ms=6, mew=0.9, clip_on=False, label="Model mean")

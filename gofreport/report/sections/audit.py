@@ -5,47 +5,42 @@ import shlex
 import msgspec
 
 from gofreport.core.command_words import FILE_OPTIONS, PYTHON_OBJECT, file_words, model_words
-from gofreport.report.blocks import Block, Code, Facts, Heading, References, Section
+from gofreport.report.blocks import Block, Code, Facts, Folded, Heading, References, Section, Spare
 from gofreport.report.findings.bibliography import works
 from gofreport.report.findings.methods import approximations, methods
 from gofreport.report.findings.misfits import degenerate
 from gofreport.report.findings.summary import network_line
-from gofreport.report.tables import table
 from gofreport.report.wording import counted, listed, number, sentences
 from gofreport.results import ModelResult, NetworkSummary, Results
 
 
 def audit(results: Results) -> Section:
     record, paragraph = results.audit, methods(results)
-    blocks: list[Block] = [Heading("The data"), _data(results.network, record.reading)]
-    for model in results.models:
-        blocks += [Heading(f"Model {model.name}"), _model(model)]
-        if model.coefficients:
-            errors = model.standard_errors
-            columns = ["Term", "Estimate", *["Standard error"] * bool(errors)]
-            rows = [[x, y, errors.get(x)][: len(columns)] for x, y in model.coefficients.items()]
-            title = f"Coefficients of {model.name}"
-            blocks.append(table(f"coefficients-{model.name}", title, columns, rows))
     versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
-    blocks += [
-        Heading("The run"),
-        _facts(
-            {
-                "Settings": [_options(msgspec.structs.asdict(record.settings))],
-                "Versions": [versions],
-                "Machine": [_options(dict(record.machine))],
-                "Made": [record.created],
-                "Confidentiality": [_disclosed(results)],
-            }
-        ),
+    run: dict[str, list[str | None]] = {
+        "Settings": [_options(msgspec.structs.asdict(record.settings))],
+        "Versions": [versions],
+        "Machine": [_options(dict(record.machine))],
+        "Made": [record.created],
+        "Confidentiality": [_disclosed(results)],
+    }
+    cited = [works()[key].reference() for key in sorted(paragraph.keys)]
+    blocks: list[Block] = [
         *_repeating(results),
-        Heading("Methods, for a paper"),
-        paragraph.plain(),
+        Heading("The data and the run"),
+        _data(results.network, record.reading),
+        _facts(run),
+        Folded("Fingerprints of the covariates", _covariates(results.network)),
+        *(each for one in results.models for each in (Heading(f"Model {one.name}"), _model(one))),
+        Spare(3, [Heading("Methods, for a paper"), paragraph.plain()]),
+        Spare(3, [Heading("References"), References(cited)] * bool(cited)),
     ]
-    if paragraph.keys:
-        cited = [works()[key].reference() for key in sorted(paragraph.keys)]
-        blocks += [Heading("References"), References(cited)]
     return Section("Audit", blocks)
+
+
+def _covariates(network: NetworkSummary) -> list[Block]:
+    marks = [*network.attribute_fingerprints.items(), *network.pair_fingerprints.items()]
+    return [Facts([(name, [mark]) for name, mark in marks])] if marks else []
 
 
 def _facts(entries: dict[str, list[str | None]]) -> Facts:
@@ -96,11 +91,7 @@ def _data(network: NetworkSummary, options: dict[str, str | float | bool]) -> Fa
             "Node order": [network.node_order],
             "Attributes": [", ".join(network.attributes)],
             "Pair covariates": [", ".join(network.pair_fingerprints)],
-            "Fingerprints": [
-                f"network: {network.fingerprint}",
-                *(f"{name}: {mark}" for name, mark in network.attribute_fingerprints.items()),
-                *(f"{name}: {mark}" for name, mark in network.pair_fingerprints.items()),
-            ],
+            "Fingerprint": [network.fingerprint],
         }
     )
 
@@ -123,15 +114,15 @@ def _model(model: ModelResult) -> Facts:
             criteria.note,
             criteria.incomparable,
         )
-    given = f"; given as {model.spec}" if model.spec not in (None, model.name) else ""
     return _facts(
         {
-            "What it is": [model.description + given],
+            "Given as": [model.spec if model.spec != model.name else None],
+            "Cautions": [" ".join(each.message for each in model.diagnoses)],
             "Fingerprint": [model.fingerprint],
             "Replicates": [sentences(drawn)],
             "Likelihood": [likelihood],
-            "Approximations": [*approximations(model.statistics.values())],
-            "Notes": [*model.notes],
+            "Approximations": [sentences(*approximations(model.statistics.values()))],
+            "Notes": [" ".join(model.notes)],
             "Not checked": [f"{what}: {why}" for what, why in model.not_checked.items()],
         }
     )

@@ -6,23 +6,17 @@ from gofreport.report.blocks import Block, Chart, Heading, Panel, Section
 from gofreport.report.findings.preferences import comparison_verdict
 from gofreport.report.findings.summary import verdict_label
 from gofreport.report.plots import prediction as plots
-from gofreport.report.sections.structure import by_statistic, status
 from gofreport.report.tables import Entry, table
 from gofreport.report.wording import number, sentences
 from gofreport.results import Cell, Comparison, Number, Results, SizePath, Table
-
-GRID = "misfit-grid"
-_GRID_COLUMNS = 8
 
 
 def comparison(results: Results) -> Section:
     compared = results.comparison
     blocks: list[Block] = []
-    if len(results.models) > 1:
-        if compared:
-            blocks += [comparison_verdict(results), _standings(results, compared)]
-        blocks += _grids(results)
     if compared:
+        if len(results.models) > 1:
+            blocks += [comparison_verdict(results), _standings(results, compared)]
         blocks += [_path(path, compared.best) for path in compared.paths]
         if compared.tables:
             blocks += [Heading("Further methods"), *compared.tables]
@@ -67,34 +61,6 @@ def _standings(results: Results, compared: Comparison) -> Table:
             " The models were scored on different scales, so all losses here are on the list's."
         )
     return table("comparison", "Models compared", [*columns, "Verdict"], rows, caption)
-
-
-def _grids(results: Results) -> list[Table]:
-    statistics = by_statistic(results)
-    names = [model.name for model in results.models if model.statistics]
-    if len(names) < 2:
-        return []
-    caption = (
-        "“Within” means inside the joint envelope. Outside it, “far off” means that the model "
-        "misses half of the curve or more, as by a factor of two, and “clearly off” a tenth; for "
-        "degree correlation they mean gaps of 0.25 and 0.05. “Marginal” is so little that it "
-        "could be chance."
-    )
-    parts = -(-len(names) // _GRID_COLUMNS)
-    step = -(-len(names) // parts)
-    grids = []
-    for start in range(0, len(names), step):
-        some = names[start : start + step]
-        rows = [
-            [
-                next(iter(checks.values())).result.title,
-                *(status(checks[name]) if name in checks else "not tested" for name in some),
-            ]
-            for checks in statistics.values()
-        ]
-        title = "Which model mends what" + ", continued" * (start > 0)
-        grids.append(table(GRID, title, ["Statistic", *some], rows, "" if start else caption))
-    return grids
 
 
 def _path(path: SizePath, best: str | None) -> Chart:

@@ -2,17 +2,31 @@
 
 from functools import partial
 
-from gofreport.report.blocks import HALF, THIRD, Block, Chart, Heading, Key, Panel, Section
+from gofreport.report.blocks import (
+    HALF,
+    THIRD,
+    Block,
+    Chart,
+    Folded,
+    Heading,
+    Key,
+    Panel,
+    Section,
+    Spare,
+    columns_for,
+)
 from gofreport.report.findings.calibration import (
     calibration_verdict,
+    group_name,
     group_verdict,
     outside,
+    prediction_verdict,
     scored_on,
     worst_groups,
 )
 from gofreport.report.findings.forecasts import list_facts, rivals_verdict
 from gofreport.report.plots import prediction as plots
-from gofreport.report.plots.rows import ABOVE
+from gofreport.report.plots.rows import ABOVE, room_above
 from gofreport.report.sections.weight_forecasts import weight_blocks
 from gofreport.report.tables import Entry, table
 from gofreport.report.wording import capital, counted, listed, number, p_value, percent, sentences
@@ -45,8 +59,7 @@ def prediction(results: Results) -> Section:
         return Section("Prediction", ["No link probabilities were scored in this run."])
     alpha, many = results.audit.settings.alpha, len(results.models) > 1
     blocks: list[Block] = [
-        "Log loss and Brier score judge the probabilities themselves, and lower is better. They "
-        "come first because accuracy and AUC can be high for a poor model of a sparse network.",
+        *([] if many else [prediction_verdict(one, alpha, True) for one in scored.values()]),
         _scores(scored),
         *_notes(scored, many),
     ]
@@ -55,22 +68,21 @@ def prediction(results: Results) -> Section:
     calibrated = {name: one.calibration for name, one in scored.items() if one.calibration}
     if calibrated:
         blocks += [
-            Heading("Calibration"),
-            "Of the pairs given a probability of 10%, a tenth should be linked. The first test "
-            "asks whether that holds. The second asks whether any failure is more than "
-            "estimating a true model would cause, and only it is evidence against a fitted family. "
-            "Neither enters the verdict on structure.",
             _tests(calibrated, alpha),
             _key(calibrated),
             _reliability(calibrated, scored, alpha, many),
         ]
     if grouped := {name: one for name, one in calibrated.items() if one.groups}:
-        blocks.append(_groups(grouped, many))
+        blocks.append(Spare(2, [_groups(grouped, many)]))
+    blocks.append(Spare(1, [*_ranking(scored, many)]))
+    further: list[Block] = [_brier_parts(calibrated)] if calibrated else []
     if any(one.recalibration for one in scored.values()):
-        blocks.append(_recalibration(scored))
-    if ranking := _ranking(scored, many):
-        blocks += [Heading("Ranking of pairs"), *ranking]
-    return Section("Prediction", [*blocks, *weight_blocks(results)])
+        further.append(_recalibration(scored))
+    return Section("Prediction", [*blocks, Folded("More on calibration", further), *weight_blocks(results)])
+
+
+def _width(panels: int) -> int:
+    return THIRD if columns_for(panels) == 3 else HALF
 
 
 def _key(calibrated: dict[str, Calibration]) -> Key:
@@ -93,8 +105,9 @@ def _scores(scored: dict[str, Prediction]) -> Table:
             rows.append([name, scored_on(one), *_own_cells(one)])
         rows.append(["Baseline", f"{counted(one.pairs, 'pair')}", *_score_cells(one.baseline)])
     caption = sentences(
-        "With standard errors. Log loss is in nats a pair. The baseline is a constant "
-        "density, and is scored on the same pairs as the rows above it.",
+        "With standard errors. Log loss (in nats a pair) and Brier score judge the probabilities, "
+        "and lower is better; the others can be high for a poor model of a sparse network. The "
+        "baseline is a constant density, scored on the same pairs as the rows above it.",
         "For a model of weights, these score whether there is a tie"
         if any(one.weights for one in scored.values())
         else None,
@@ -210,19 +223,34 @@ def _tests(calibrated: dict[str, Calibration], alpha: float) -> Table:
             test(one.model_p_value, one.model_p_value_reason),
             percent(one.mean_forecast, 3),
             percent(one.mean_outcome, 3),
-            *(part and round(part, 12) for part in (one.miscalibration, one.discrimination)),
-            one.uncertainty,
         ]
         for name, one in calibrated.items()
     ]
     columns = ["Model", "Calibrated?", "Within estimation?", "Mean forecast", "Pairs linked"]
     caption = (
-        "A small p answers no. The Brier score is what miscalibration loses, less what telling "
-        "pairs apart gains, plus the score of a constant."
+        "Of the pairs given a probability of 10%, a tenth should be linked. The first test asks "
+        "whether that holds, and the second whether any failure is within what estimating a true "
+        "model would cause. A small p answers no. Only the second is evidence against a kind of "
+        "model, and neither enters the verdict."
     )
-    return table(
-        "calibration", "Calibration", [*columns, "Lost", "Gained", "Constant"], rows, caption
+    return table("calibration", "Calibration", columns, rows, caption)
+
+
+def _brier_parts(calibrated: dict[str, Calibration]) -> Table:
+    rows: list[list[Entry]] = [
+        [
+            name,
+            *(x and round(x, 12) for x in (one.miscalibration, one.discrimination)),
+            one.uncertainty,
+        ]
+        for name, one in calibrated.items()
+    ]
+    caption = (
+        "It is what miscalibration loses, less what telling pairs apart gains, plus the score of "
+        "a constant."
     )
+    columns = ["Model", "Lost", "Gained", "Constant"]
+    return table("brier-parts", "Parts of the Brier score", columns, rows, caption)
 
 
 def _reliability(
@@ -243,7 +271,7 @@ def _reliability(
         part for one in calibrated.values() for part in (one.reliability.x, one.reliability.y)
     ]
     scale = plots.probability_scale(values, [one.mean_outcome for one in calibrated.values()])
-    size = (THIRD, 124) if len(calibrated) > 2 else (HALF, 172)
+    size = _width(len(calibrated)), 108 if len(calibrated) > 3 else 124
     panels = [
         Panel(
             partial(plots.reliability, one, scale),
@@ -256,8 +284,7 @@ def _reliability(
     return Chart(
         name="reliability",
         title="Reliability",
-        finding="" if many else panels[0].alt,
-        caption="How often pairs are linked, against their forecast, by isotonic regression. Below "
+        caption="How often pairs are linked, against their forecast. Below "
         "the diagonal, forecasts are too high. The bands are pointwise, at 95%."
         + " Values too small for the axis lie on its edge."
         * (scale.kind == "log"),
@@ -273,9 +300,9 @@ def _groups(grouped: dict[str, Calibration], many: bool) -> Chart:
             numbers = g.pairs, g.forecast, g.frequency, g.lower, g.upper
             rows.append([name, g.grouping, g.group, *numbers, "yes" * outside(g)])
     columns = ["Model", "Grouping", "Group", "Pairs", "Forecast", "Frequency", "Lower", "Upper"]
-    width, most = (THIRD, 4) if len(grouped) > 2 else (HALF, 7)
-    room = min(most, max(len(one.groups) for one in grouped.values()))
-    shown = {name: worst_groups(one)[:room] for name, one in grouped.items()}
+    width, most = _width(len(grouped)), 3 if len(grouped) > 3 else 5
+    shown = {name: worst_groups(one)[:most] for name, one in grouped.items()}
+    room = max(room_above(map(group_name, some), width - 18) for some in shown.values())
     values = [[g.forecast, g.frequency, g.upper or 0] for some in shown.values() for g in some]
     scale = plots.probability_scale(values, [one.mean_outcome for one in grouped.values()])
     panels = [
@@ -284,7 +311,7 @@ def _groups(grouped: dict[str, Calibration], many: bool) -> Chart:
             sentences(group_verdict(one) or _no_group_off(one)),
             name * many,
             width,
-            40 + ABOVE * room,
+            40 + round(ABOVE * room),
             left=10,
         )
         for name, one in grouped.items()
@@ -338,7 +365,7 @@ def _curves(
         legend = (plots.LEGEND_ROW * min(len(lines), plots.MOST_LINES) + 3) * many
         draw = partial(plots.ranking, {name: curve for name, curve, _ in some}, labels, chance)
         alt = " ".join(f"{name} {words}".strip() for name, _, words in some)
-        panels.append(Panel(draw, alt, height=150 + legend, bottom=27 + legend))
+        panels.append(Panel(draw, alt, height=112 + legend, bottom=27 + legend))
     rows: list[list[Entry]] = [
         [name, *point]
         for name, (_, curve, _) in zip(drawn, lines, strict=True)

@@ -1,28 +1,35 @@
-"""The section on structure: one figure a statistic, shared by all the models."""
+"""The section on structure: the misfits, the customary distributions, and a table of all."""
 
 from collections.abc import Iterator
-from typing import get_args
 
-from msgspec.structs import replace
-
-from gofreport.report.blocks import Block, Chart, Drawing, Heading, Key, Panel, Section
-from gofreport.report.findings.departures import GRADES, EnvelopeCheck
+from gofreport.report.blocks import (
+    GRID,
+    HALF,
+    THIRD,
+    Block,
+    Chart,
+    Drawing,
+    Folded,
+    Heading,
+    Key,
+    Section,
+    Spare,
+    columns_for,
+)
+from gofreport.report.findings import grid
+from gofreport.report.findings.departures import EnvelopeCheck
 from gofreport.report.findings.evidence import evidence
-from gofreport.report.findings.misfits import degenerate, envelope_checks
-from gofreport.report.findings.summary import Card
+from gofreport.report.findings.grid import Checks, status
+from gofreport.report.findings.misfits import degenerate
 from gofreport.report.plots import envelopes
 from gofreport.report.plots.canvas import RAW_LABEL
-from gofreport.report.plots.envelopes import MOST_CATEGORIES, LabelledCheck
+from gofreport.report.plots.envelopes import LabelledCheck
 from gofreport.report.tables import Entry, table
-from gofreport.report.wording import capital, listed, number, p_value, percent, sentences
-from gofreport.results import Cell, Results, Role, Table
+from gofreport.report.wording import capital, counted, listed, number, p_value, percent, sentences
+from gofreport.results import Cell, Results, Table
 
 _MOST_PANELS = 6
-_ROLES = {
-    "free": ("Free statistics", "The fit is not known to use these, so they test it hardest."),
-    "related": ("Related statistics", "These depend on what was fitted, but count in the verdict."),
-    "fitted": ("Fitted statistics", "The model was fitted to these, so agreement is no support."),
-}
+_RELATED = "It depends on what was fitted, so agreement says less."
 _MARKS = {
     "observed": "Observed",
     "mean": "Model mean",
@@ -38,84 +45,55 @@ def key(results: Results) -> Key:
     return Key({style: meaning for style, meaning in _MARKS.items() if raw or style != "raw"})
 
 
-def by_statistic(results: Results) -> dict[str, dict[str, EnvelopeCheck]]:
-    """For each statistic, each model's check of it."""
-    found: dict[str, dict[str, EnvelopeCheck]] = {}
-    for model in results.models:
-        for check in envelope_checks(model, results.audit.settings.alpha):
-            found.setdefault(check.name, {})[model.name] = check
-    return found
-
-
-def status(check: EnvelopeCheck) -> str:
-    """A word or two for the grid, and for a panel's title."""
-    if check.misfit:
-        return GRADES[check.grade]
-    if check.marginal:
-        return "marginal"
-    if check.result.role == "fitted":
-        return "fitted"
-    if all(bound is None for bound in check.result.lower):
-        return "undefined"
-    if not check.result.varies:
-        return "constant"
-    if not check.tested:
-        return "not tested"
-    # A curve that ties with the envelope's edge can still be among the most extreme.
-    return "within" if (check.result.p_value or 1) > check.alpha else "at the edge"
-
-
 def structure(results: Results) -> Section:
-    statistics = by_statistic(results)
+    statistics = grid.by_statistic(results)
     if not statistics:
         return Section("Structure", ["No model's structure was checked."])
-    alpha, many = results.audit.settings.alpha, len(results.models) > 1
+    worst, usual = grid.misfits(results), grid.customary(statistics)
+    varying = [name for name in grid.gravest_first(statistics) if _varying(statistics[name])]
+    usual = [name for name in usual if name in varying and name not in worst[:3]]
+    worst = [name for name in worst if name not in usual][:9]
+    # With no misfit and no customary statistic, the nearest misses are what there is to see.
+    worst = worst or varying[: 3 * (not usual)]
+    others = [name for name in varying if name not in worst + usual]
+
+    def charts(names: list[str]) -> list[Block]:
+        return [chart(results, name, statistics[name]) for name in names]
+
     blocks: list[Block] = [
-        "Each figure sets the observed network against networks simulated from the model, its "
-        "replicates. The joint envelope is the test: if the model were true, the network would "
-        f"stay inside it in all the tested figures at once, about {100 * (1 - alpha):g}% of the "
-        "time. The pointwise band is only a guide, since a true model often leaves it somewhere."
-        + " A figure's panels share their axes."
-        * many,
-        *_given_fit(results),
+        *_opening(results),
         key(results),
+        *charts(worst[:3]),
+        Spare(2, charts(worst[3:6])),
+        Spare(1, charts(worst[6:])),
+        *charts(usual),
+        _every_statistic(results, statistics),
+        Folded(f"Figures of {counted(len(others), 'more statistic')}", charts(others)),
+        Spare(2, _spectral(results)),
+        *_on_request(results),
     ]
+    return Section("Structure", blocks)
+
+
+def _opening(results: Results) -> Iterator[str]:
     if runaway := [model.name for model in results.models if degenerate(model)]:
-        blocks.insert(
-            0,
+        yield (
             f"Degenerate or not converged: {listed(runaway)}. The replicates of such a model may "
             "be a chain that was stopped early. Its figures and spectral fit show only where the "
-            "chain had got to, and test nothing.",
+            "chain had got to, and test nothing."
         )
-    drawn = _drawn(results)
-    if len(drawn) < sum(bool(model.statistics) for model in results.models):
-        blocks.insert(
-            -1,
-            f"Curves are drawn for {listed(drawn)}, favouring the models that a criterion prefers "
-            "or that were not rejected. Captions, tables and the comparison cover all.",
-        )
-    for role in reversed(get_args(Role)):
-        charts = [
-            _chart(name, checks, [model.name for model in results.models], drawn)
-            for name, checks in statistics.items()
-            if _freest(checks) == role
-        ]
-        if charts:
-            title, meaning = _ROLES[role]
-            if many and role != "fitted":
-                meaning = (
-                    f"{capital(role)} for at least one model; a panel says where it was fitted."
-                )
-            # Figures of like height sit side by side.
-            charts.sort(
-                key=lambda chart: (
-                    chart.wide,
-                    chart.panels[0].height != envelopes.HEIGHT,
-                    -chart.panels[0].height,
-                )
-            )
-            blocks += [Heading(title), meaning, *charts]
-    return Section("Structure", [*blocks, *_spectral(results), *_on_request(results)])
+    drawn, alpha = drawn_models(results), results.audit.settings.alpha
+    yield sentences(
+        "Each figure sets the observed network against networks simulated from the model, its "
+        "replicates. Any misfits come first. The joint envelope is the test: if the model were "
+        f"true, the network would stay inside it for all the statistics at once, about "
+        f"{100 * (1 - alpha):g}% of the time. The pointwise band is only a guide",
+        *_given_fit(results),
+        f"Curves are drawn for {listed(drawn)}, favouring the models that a criterion prefers "
+        "or that were not rejected. Captions and tables cover all"
+        if len(drawn) < sum(bool(model.statistics) for model in results.models)
+        else None,
+    )
 
 
 def _given_fit(results: Results) -> Iterator[str]:
@@ -124,7 +102,8 @@ def _given_fit(results: Results) -> Iterator[str]:
     draws = {each.raw.draws for own in curves.values() for each in own if each.raw}
     if given:
         yield sentences(
-            f"For {listed(given)}, the mean and the bands are given the fitted terms: replicates "
+            (f"For {listed(given)}, the" if len(given) < len(curves) else "The")
+            + " mean and the bands are given the fitted terms: replicates "
             "keep, or are adjusted to, what the fit took from this network, such as its number of "
             "edges. They are not what simulating the model gives",
             f"Dotted lines show that: the least and the greatest in "
@@ -134,18 +113,7 @@ def _given_fit(results: Results) -> Iterator[str]:
         )
 
 
-def summary_panels(card: Card, alpha: float) -> list[Panel]:
-    """For page one: the pictures behind a model's largest findings, or its nearest misses."""
-    leads = [point.finding.lead for point in card.points]
-    others = [one for one in envelope_checks(card.model, alpha) if one.tested and one.result.varies]
-    others.sort(key=lambda one: one.result.p_value or 1)
-    leads += [one for one in others if all(one.name != lead.name for lead in leads)]
-    shown = [LabelledCheck(lead, lead.result.title, _in_words(lead, alpha)) for lead in leads]
-    panels = [envelopes.panels_for([each], small=True)[0] for each in shown]
-    return [panel for panel in panels if panel.height <= envelopes.SMALL_HEIGHT][:3]
-
-
-def _drawn(results: Results) -> list[str]:
+def drawn_models(results: Results) -> list[str]:
     """The models that get panels: all of them, unless that would bury the ones that matter."""
     names = [model.name for model in results.models if model.statistics]
     favoured: list[str | None] = []
@@ -156,45 +124,24 @@ def _drawn(results: Results) -> list[str]:
     return [name for name in names if name in chosen]
 
 
-def _freest(checks: dict[str, EnvelopeCheck]) -> Role:
-    return max((one.result.role for one in checks.values()), key=get_args(Role).index)
+def _varying(checks: Checks) -> Checks:
+    return {model: check for model, check in checks.items() if check.result.varies}
 
 
-def _in_words(check: EnvelopeCheck, alpha: float) -> str:
-    result = check.result
-    if all(bound is None for bound in result.lower):
-        return "Undefined for this network or for some replicates, and so not tested."
-    if not result.varies:
-        given = ", given the fitted terms" * result.given_fit
-        return f"The same in every replicate as in the observed network{given}."
-    test = f" (adjusted p = {p_value(result.p_value, alpha)})" if check.tested else ""
-    if check.leaves:
-        state = "just outside, perhaps by chance" if check.marginal else status(check)
-        state = state if check.tested else "outside the envelope, but not tested"
-        return sentences(capital(state) + test, evidence(check))
-    where = "Within" if status(check) == "within" else "At the edge of"
-    inside = f"{where} the envelope{test}" if check.tested else "Not part of the test"
-    return sentences(inside, evidence(check) if result.shape == "number" else None)
-
-
-def _by_status(checks: dict[str, EnvelopeCheck], models: list[str]) -> str:
+def _by_status(checks: Checks, models: list[str]) -> str:
     groups: dict[str, list[str]] = {}
-    for model, check in checks.items():
-        groups.setdefault(status(check), []).append(model)
     for model in models:
-        if model not in checks:
-            groups.setdefault("not tested", []).append(model)
-    order = [*reversed(GRADES), "marginal", "at the edge", "within", *groups]
+        groups.setdefault(status(checks.get(model)), []).append(model)
     return sentences(
         *(
             f"{'Within the envelope' if state == 'within' else capital(state)}: "
             + ("every model" if len(groups[state]) == len(models) else listed(groups[state]))
-            for state in sorted(groups, key=order.index)
+            for state in sorted(groups, key=grid.STATES.index)
         )
     )
 
 
-def _example(checks: dict[str, EnvelopeCheck]) -> str:
+def _example(checks: Checks) -> str:
     """Numbers for the model that comes closest, of those that miss."""
     missing = {model: check for model, check in checks.items() if check.misfit}
     if not missing:
@@ -203,41 +150,65 @@ def _example(checks: dict[str, EnvelopeCheck]) -> str:
     return f" {evidence(missing[model], model)}."
 
 
-def _chart(
-    name: str, checks: dict[str, EnvelopeCheck], models: list[str], drawn: list[str]
-) -> Chart:
-    first, many = next(iter(checks.values())), len(models) > 1
-    result, alpha = first.result, first.alpha
-    shown = [
-        LabelledCheck(one, f"{model} · {status(one)}" if many else "", _in_words(one, alpha))
+def labelled(checks: Checks, named: bool) -> list[LabelledCheck]:
+    return [
+        LabelledCheck(one, f"{model} · {status(one)}" * named, grid.in_words(one))
         for model, one in checks.items()
-        if model in drawn or result.shape == "number" or not checks.keys() & drawn
     ]
-    # Panels in which nothing varies would all be the same picture.
-    if len(shown) > 1 and not any(one.result.varies for one in checks.values()):
-        bare = EnvelopeCheck(name, replace(result, raw=None), alpha)
-        shown = [LabelledCheck(bare, "", shown[0].alt)]
-    cut = result.shape == "categories" and len(result.x) > MOST_CATEGORIES
+
+
+def chart(results: Results, name: str, checks: Checks) -> Chart:
+    models, first = [model.name for model in results.models], next(iter(checks.values()))
+    result, many, drawn = first.result, len(models) > 1, drawn_models(results)
+    # A model that cannot vary here is named in the caption.
+    some = _varying(checks) or checks
+    if result.shape != "number":
+        some = {model: one for model, one in some.items() if model in drawn} or some
+    shown, width = labelled(some, many), envelopes.least_width(first)
+    if len(shown) > 1:
+        width = THIRD if result.shape != "number" and columns_for(len(shown)) == 3 else HALF
     return Chart(
         name=name,
         title=result.title,
         finding=_by_status(checks, models) + _example(checks) if many else shown[0].alt,
         caption=sentences(
-            result.meaning,
-            f"Of {len(result.x)}, the {MOST_CATEGORIES} that depart most or are largest are drawn"
-            if cut
-            else None,
-            result.remark,
-            result.approximation,
+            result.meaning, "Approximate: see the audit" * bool(result.approximation)
         ),
-        panels=envelopes.panels_for(shown),
-        table=_numbers(name, checks),
+        panels=envelopes.panels_for(shown, width, *(88, 114) * (len(shown) > 3)),
+        table=_numbers(name, checks, any(one.result.raw for one in checks.values())),
     )
 
 
-def _numbers(name: str, checks: dict[str, EnvelopeCheck]) -> Table:
+def _every_statistic(results: Results, statistics: dict[str, Checks]) -> Table:
+    models = [model.name for model in results.models if model.statistics]
+
+    def state(check: EnvelopeCheck | None) -> Cell:
+        if not (check and check.tested and check.result.varies):
+            return Cell(text=status(check))
+        text = f"{status(check)}, p = {p_value(check.result.p_value, check.alpha)}"
+        return Cell(text=text, reason=_RELATED if check.result.role == "related" else None)
+
+    rows: list[list[Entry]] = [
+        [grid.title_of(statistics[name]), *(state(statistics[name].get(each)) for each in models)]
+        for name in grid.gravest_first(statistics)
+    ]
+    caption = (
+        "The gravest first; p allows for the other statistics. “Far off” means that the model "
+        "misses half of the curve or more, as by a factor of two, and “clearly off” a tenth; for "
+        "degree correlation they mean gaps of 0.25 and 0.05. “Marginal” is so little outside the "
+        "envelope that it could be chance. What was “fitted” is not tested."
+    )
+    return table(GRID, "Every statistic", ["Statistic", *models], rows, caption)
+
+
+def every_curve(results: Results) -> Table:
+    parts = [_numbers(*each, raw=True) for each in grid.by_statistic(results).items()]
+    rows = [[part.name, *row] for part in parts for row in part.rows]
+    return table("curves", "Curves", ["Statistic", "Model", "At", *parts[0].columns[2:]], rows)
+
+
+def _numbers(name: str, checks: Checks, raw: bool) -> Table:
     rows: list[list[Entry]] = []
-    raw = any(check.result.raw for check in checks.values())
     for model, check in checks.items():
         result, used = check.result, envelopes.occupied(check)
         columns = [getattr(result, field) for field in envelopes.FIELDS[:-2]]
@@ -253,7 +224,11 @@ def _numbers(name: str, checks: dict[str, EnvelopeCheck]) -> Table:
     headings += ["Mean", "Joint lower", "Joint upper", "Pointwise lower", "Pointwise upper"]
     headings += ["Plain lower", "Plain upper"] * raw
     omitted = len(rows) < sum(len(check.result.x) for check in checks.values())
-    caption = "Rows with nothing observed and bands of zero are left out." * omitted
+    caption = sentences(
+        result.remark,
+        result.approximation,
+        "Rows with nothing observed and bands of zero are left out" * omitted,
+    )
     return table(name, result.title, [*headings, "Outside"], rows, caption)
 
 
@@ -272,13 +247,13 @@ def _spectral(results: Results) -> list[Block]:
         for name, fit in fits.items()
     ]
     caption = sentences(
-        "A spectral fit of 1 is a perfect match of Laplacian spectra, 0 is no better than "
-        "Erdős–Rényi, and below 0 is worse. Distance runs from the observed spectrum to the "
+        "The spectrum sums up a network's whole shape. A fit of 1 is a perfect match, and 0 is no "
+        "better than ties placed at random. Distance runs from the observed spectrum to the "
         "replicates' mean; if nearly all replicates lie closer, the network is unlike them.",
         *dict.fromkeys(fit.approximation for fit in fits.values()),
     )
     columns = ["Model", "Spectral fit", "5th to 95th centile", "Distance", "Replicates closer"]
-    return [Heading("Spectral fit"), table("spectral-fit", "Spectral fit", columns, rows, caption)]
+    return [table("spectral-fit", "Spectral fit", columns, rows, caption)]
 
 
 def _on_request(results: Results) -> Iterator[Block]:

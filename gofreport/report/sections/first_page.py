@@ -1,0 +1,139 @@
+"""Page one, which is looked at before it is read."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from gofreport.report.blocks import GRID, HALF, THIRD, Panel
+from gofreport.report.findings import grid
+from gofreport.report.findings.calibration import calibration_in_brief
+from gofreport.report.findings.departures import EnvelopeCheck
+from gofreport.report.findings.preferences import best_predictor
+from gofreport.report.findings.summary import Card, card_of, verdict_label
+from gofreport.report.plots.envelopes import LabelledCheck, panels_for
+from gofreport.report.tables import table
+from gofreport.report.wording import capital, listed
+from gofreport.results import ModelResult, Results, Table
+
+
+class Room(NamedTuple):
+    """How much is said. The later sections hold what is left out."""
+
+    findings: int  # a model
+    suggestions: int
+    statistics: int  # in the grid
+    details: bool = True  # each model's description
+    diagnoses: bool = True  # in full, and not by name alone
+    panels: bool = True
+
+
+_ALONE = [Room(4, 3, 30), Room(3, 2, 21), Room(2, 2, 15, False), Room(1, 1, 9, False, False)]
+_SEVERAL = [
+    Room(2, 2, 12),
+    Room(1, 1, 10),
+    Room(1, 1, 7, False),
+    Room(1, 1, 6, False, False),
+    Room(1, 1, 6, False, False, False),
+    Room(0, 0, 4, False, False, False),
+]
+_MOST_PANELS = 3
+
+
+@dataclass(frozen=True)
+class Verdict:
+    card: Card
+    description: str
+    formula: str
+    diagnoses: list[str]
+    panels: list[Panel]
+    shown: str  # what the panels are
+
+
+@dataclass(frozen=True)
+class FirstPage:
+    lead: str
+    verdicts: list[Verdict]
+    grid: Table | None
+
+
+def first_pages(results: Results) -> list[FirstPage]:
+    """From the fullest to the briefest, for a PDF to take the first that fits."""
+    alpha, count = results.audit.settings.alpha, len(results.models)
+    pictures = [_pictures(model, alpha, count == 1) for model in results.models]
+    rooms = _ALONE if count == 1 else _SEVERAL[(count > 3) + (count > 5) :]
+    return [
+        FirstPage(
+            best_predictor(results) * room.details,
+            [
+                _verdict(model, results, room, *(own if room.panels else ([], "")))
+                for model, own in zip(results.models, pictures, strict=True)
+            ],
+            _grid(results, room.statistics),
+        )
+        for room in rooms
+    ]
+
+
+def _verdict(
+    model: ModelResult, results: Results, room: Room, panels: list[Panel], shown: str
+) -> Verdict:
+    alone, alpha = len(results.models) == 1, results.audit.settings.alpha
+    card = card_of(model, results, room.findings, full=alone and room.details)
+    # Where nothing else is known of a model, its scores are its verdict.
+    if model.statistics and model.prediction and card.prediction:
+        card = replace(card, prediction=calibration_in_brief(model.prediction, alpha, alone))
+    card = replace(card, advice=card.advice[: room.suggestions])
+    if not room.findings:
+        card = replace(card, prediction="")
+    diagnoses = [each.message for each in model.diagnoses]
+    if diagnoses and not room.diagnoses:
+        kinds = listed(dict.fromkeys(each.kind for each in model.diagnoses))
+        diagnoses = [f"Read the audit's cautions first: {kinds}."]
+    formula = (model.formula or "") * room.details
+    description = model.description * (room.details and not formula)
+    return Verdict(card, capital(description), formula, diagnoses, panels, shown)
+
+
+def _pictures(model: ModelResult, alpha: float, alone: bool) -> tuple[list[Panel], str]:
+    checks = grid.deciding(model, alpha)[: _MOST_PANELS if alone else 1]
+    width = HALF if len(checks) == 2 else THIRD
+    height, tallest = (110, 130) if alone else (80, 82)
+
+    def panel(check: EnvelopeCheck) -> Panel:
+        title = f"{check.result.title} · {grid.status(check)}"
+        shown = LabelledCheck(check, title, grid.in_words(check))
+        (made,) = panels_for([shown], width, height, tallest)
+        return (
+            made
+            if alone or check.result.shape != "number"
+            else replace(made, height=made.height - 14)
+        )
+
+    panels = [panel(check) for check in checks]
+    level = max((each.height for each in panels), default=0)
+    shown = "What rejected it" if model.verdict == "rejected" else "Where it is furthest off"
+    return [replace(each, height=level) for each in panels], shown
+
+
+def _grid(results: Results, most: int) -> Table | None:
+    statistics = grid.by_statistic(results)
+    models = [model for model in results.models if model.statistics]
+    if not statistics:
+        return None
+    order = grid.gravest_first(statistics)
+    if len(results.models) > 1:
+        # One statistic a finding, so that the rows tell different stories.
+        order = list(dict.fromkeys([*grid.misfits(results), *grid.customary(statistics), *order]))
+    cut = len(order) if len(order) <= most else most - 1
+    rows = [
+        [grid.title_of(statistics[name])]
+        + [grid.status(statistics[name].get(model.name)) for model in models]
+        for name in order[:cut]
+    ]
+    if rest := [statistics[name] for name in order[cut:]]:
+        states = ([grid.status(each.get(model.name)) for each in rest] for model in models)
+        worst = (min(each, key=grid.STATES.index) for each in states)
+        rows.append([f"Worst of {len(rest)} others", *worst])
+    if len(results.models) > 1:
+        rows.insert(0, ["Verdict", *map(verdict_label, models)])
+    columns = ["Statistic", *(model.name for model in models)]
+    return table(GRID, "Models by statistics", columns, rows)
