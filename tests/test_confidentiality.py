@@ -35,7 +35,9 @@ def test_no_output_holds_a_name_or_a_rare_level(tmp_path):
     report = gofreport.check(office(), ["sbm:by=supervisor", "logit:factor=supervisor"], **QUICK)
     page = report.render(".html")
     pictures = map(base64.b64decode, re.findall(rb'svg\+xml;base64,([^"]*)', page))
-    exported = [path.read_bytes() for path in report.export(tmp_path, ["csv", "tex"])]
+    exported = [
+        path.read_bytes() for path in report.export(tmp_path, ["csv", "tex"], everything=True)
+    ]
     everything = b"".join([page, *pictures, *exported, report.summary().encode()])
     assert b"red with blue" in everything or b"blue with red" in everything
     assert not re.search(b"Xylander|Vquad|Vpair", everything)

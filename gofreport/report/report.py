@@ -3,7 +3,7 @@
 import html
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from msgspec.structs import replace
 
@@ -19,6 +19,7 @@ from gofreport.results import Paper, Population, Presentation, Results, from_jso
 
 if TYPE_CHECKING:
     import pandas
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from gofreport.prediction import Recalibrated
@@ -163,14 +164,51 @@ class Report:
 
     def figures(self) -> Mapping[str, "Figure"]:
         """The report's figures by name. Each is drawn when it is first asked for."""
-        from gofreport.report.output.export import Figures
+        from gofreport.report.output.figures import Figures
 
         return Figures(self.results)
 
+    def main_figure(
+        self,
+        statistics: str | Sequence[str] | None = None,
+        width: Literal["page", "column"] | float = "page",
+    ) -> "Figure":
+        """One figure for a paper's main text, with a row for each statistic if models are several.
+
+        Parameters
+        ----------
+        statistics : str or sequence of str, optional
+            By default degree, shared partners, distances and the worst other misfit.
+        width : {"page", "column"} or float, default "page"
+            6.5 inches, 3.3 inches, or a number of inches.
+        """
+        from gofreport.report.output.figures import main_figure
+
+        return main_figure(self.results, statistics, width)
+
+    def plot(self, statistic: str, ax: "Axes | None" = None, model: str | None = None) -> "Axes":
+        """Draw one statistic against its envelope, and return the axes.
+
+        Parameters
+        ----------
+        statistic : str
+            Its name, such as "degree".
+        ax : matplotlib Axes, optional
+            By default those of a new figure, which pyplot does not manage.
+        model : str, optional
+            By default the first model, or all of them for a statistic that is one number.
+        """
+        from gofreport.report.output.figures import plot
+
+        return plot(self.results, statistic, ax, model)
+
     def export(
-        self, folder: PathLike, formats: ExportFormat | Sequence[ExportFormat] = EXPORT_FORMATS
+        self,
+        folder: PathLike,
+        formats: ExportFormat | Sequence[ExportFormat] = EXPORT_FORMATS,
+        everything: bool = False,
     ) -> list[Path]:
-        """Write the figures, tables, methods paragraph and references as separate files.
+        """Write the main figures and tables, the methods paragraph and the references as files.
 
         Parameters
         ----------
@@ -178,6 +216,8 @@ class Report:
             It is made if need be. Files of the same names are replaced.
         formats : {"pdf", "svg", "png", "csv", "tex"} or a sequence of them, default all
             The first three are for figures, and the others for tables.
+        everything : bool, default False
+            Also write every other figure, the numbers behind it, and every other table.
 
         Returns
         -------
@@ -186,7 +226,8 @@ class Report:
         """
         from gofreport.report.output.export import export
 
-        return export(self.results, folder, [formats] if isinstance(formats, str) else formats)
+        wanted = [formats] if isinstance(formats, str) else formats
+        return export(self.results, folder, wanted, everything)
 
     def methods(self) -> str:
         """A paragraph for a paper, which states what this run did."""

@@ -105,11 +105,17 @@ def cell_text(cell: Cell) -> str:
     return f"* {text}" if cell.text == "*" else f"{text} {cell.text or ''}".strip()
 
 
+def pieces(text: str) -> list[str]:
+    """Parted where a name such as a spec may wrap, though it has no space there."""
+    marked = re.sub(r"[:,+](?=[^\d\s])", "\\g<0>\0", text.replace("\0", ""))
+    return re.sub(rf"[^\s\0]{{{_LONGEST_WORD}}}(?=[^\s\0]{{4}})", "\\g<0>\0", marked).split("\0")
+
+
 def least_widths(table: Table) -> list[int]:
     """Each column's letters, where only text and headings wrap, and those only between words."""
 
     def longest(text: str) -> int:
-        return min(_LONGEST_WORD, max(map(len, re.split(r"(?<=[ ,:+=])", text))))
+        return max(map(len, " ".join(pieces(text)).split()), default=0)
 
     def own(cell: Cell) -> int:
         text = cell_text(cell)

@@ -14,7 +14,7 @@ import pytest
 from scipy.special import expit
 
 import gofreport
-from gofreport.report.blocks import Chart
+from gofreport.report.blocks import Chart, unwrapped
 from gofreport.report.findings.summary import cards
 from gofreport.report.output.page import sections_of
 
@@ -292,11 +292,14 @@ def assert_prediction(text, prediction, alpha):
 def assert_statuses(chart, models, alpha):
     """Each model is placed once, and truly."""
     placed = []
-    states = (
-        r"(\w+ off|Marginal|Within the envelope|At the edge|Fitted|Constant|Undefined|Not tested)"
-    )
-    for state, who in re.findall(rf"{states}: ([^.]+)\.", chart.finding):
-        for name in models if who == "every model" else names_in(who):
+    states = r"(\w+ off|marginal|within|at the edge|fitted|constant|undefined|not tested)"
+    titles = " ".join(f"{panel.title} {panel.alt}" for panel in chart.panels)
+    told = [(state, [name]) for name, state in re.findall(rf"(m\d) · {states}", titles)]
+    told += [
+        (s, names_in(who)) for s, who in re.findall(rf"(?i){states}: ([^.]+)\.", chart.finding)
+    ]
+    for state, names in ((state.capitalize(), names) for state, names in told):
+        for name in names:
             placed.append(name)
             curve = models[name]["statistics"].get(chart.name)
             if state == "Not tested":
@@ -367,7 +370,7 @@ def test_every_sentence_is_true_of_the_numbers(seed):
         assert_ranges_are_possible(graph, model)
         assert_card(card, model, models, alpha)
     structure = next(each for each in sections_of(report.results) if each.title == "Structure")
-    for chart in (block for block in structure.blocks if isinstance(block, Chart)):
+    for chart in (block for block in unwrapped(structure.blocks) if isinstance(block, Chart)):
         assert_evidence(chart.finding, models, models["m0"])
         if len(models) > 1:
             assert_statuses(chart, models, alpha)

@@ -55,9 +55,9 @@ def _test(results: Results) -> Iterator[str]:
 def _claims(results: Results) -> Iterator[str]:
     for model in results.models:
         if model.claimed:
-            yield f"{model.name} declared fitted to {_named(model.claimed)}, and so not tested there"
+            yield f"{model.name} declared fitted to {_named(model.claimed)}, so not tested there"
         if model.unlabelled_by == "declared":
-            yield f"{model.name} declared not to tell nodes apart, and so not tested on attributes"
+            yield f"{model.name} declared not to tell nodes apart, so not tested on attributes"
 
 
 def _reading(results: Results) -> Iterator[str]:

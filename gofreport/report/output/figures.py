@@ -157,7 +157,7 @@ def _checks(results: Results, name: str) -> Checks:
         raise InputError("No model's structure was checked, so there is no statistic to draw.")
     if not isinstance(name, str) or name not in statistics:
         raise InputError(
-            f"This report has no statistic named {name!r}.{suggestion(str(name), list(statistics))} "
+            f"This report has no statistic {name!r}.{suggestion(str(name), list(statistics))} "
             f"Choose from: {', '.join(statistics)}."
         )
     return statistics[name]

@@ -117,6 +117,10 @@ def _marked_up(pattern: str, markup: str, text: str) -> Markup:
     return Markup(re.sub(pattern, markup, str(escape(text))))
 
 
+def _breakable(text: str) -> Markup:
+    return Markup("<wbr>").join(tables.pieces(text))
+
+
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -130,7 +134,7 @@ def _templates() -> jinja2.Environment:
     environment.filters |= {
         "kind": lambda block: type(block).__name__,
         "token": lambda text: re.sub("[^a-z]+", "-", (text or "").partition(",")[0].lower()),
-        "breakable": partial(_marked_up, "([:,+]|=(?=.{4}))", r"\1<wbr>"),
+        "breakable": _breakable,
         "prose": partial(_marked_up, r"(p = [\d.]+\)?)", r'<span class="whole">\1</span>'),
         "command": partial(
             _marked_up, r"(?<!\S)(--?[a-z-]{1,24})", r'<span class="whole">\1</span>'

@@ -83,7 +83,7 @@ class Press:
         if errors:
             # WeasyPrint only logs a figure that it cannot draw, and leaves a gap.
             raise InputError(
-                f"The PDF could not be typeset ({errors[0][:120]}). Save the report as HTML instead."
+                f"The PDF could not be typeset ({errors[0][:120]}). Save it as HTML instead."
             )
 
 

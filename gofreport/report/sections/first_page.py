@@ -96,10 +96,11 @@ def _verdict(
 def _pictures(model: ModelResult, alpha: float, alone: bool) -> tuple[list[Panel], str]:
     checks = grid.deciding(model, alpha)[: _MOST_PANELS if alone else 1]
     width = HALF if len(checks) == 2 else THIRD
-    height, tallest = (110, 130) if alone else (80, 82)
+    height, tallest = (120, 164) if alone else (80, 82)
 
     def panel(check: EnvelopeCheck) -> Panel:
         title = f"{check.result.title} · {grid.status(check)}"
+        title = "Nearest miss: " * (len(checks) == 1 and model.verdict == "not rejected") + title
         shown = LabelledCheck(check, title, grid.in_words(check))
         (made,) = panels_for([shown], width, height, tallest)
         return (
@@ -110,7 +111,7 @@ def _pictures(model: ModelResult, alpha: float, alone: bool) -> tuple[list[Panel
 
     panels = [panel(check) for check in checks]
     level = max((each.height for each in panels), default=0)
-    shown = "What rejected it" if model.verdict == "rejected" else "Where it is furthest off"
+    shown = "What rejected it" if model.verdict == "rejected" else "Its most extreme statistics"
     return [replace(each, height=level) for each in panels], shown
 
 

@@ -29,6 +29,7 @@ from gofreport.report.wording import capital, counted, listed, number, p_value, 
 from gofreport.results import Cell, Results, Table
 
 _MOST_PANELS = 6
+_SMALL = 92, 116  # the heights of curves and of categories, in a figure of two rows
 _RELATED = "It depends on what was fitted, so agreement says less."
 _MARKS = {
     "observed": "Observed",
@@ -132,13 +133,8 @@ def _by_status(checks: Checks, models: list[str]) -> str:
     groups: dict[str, list[str]] = {}
     for model in models:
         groups.setdefault(status(checks.get(model)), []).append(model)
-    return sentences(
-        *(
-            f"{'Within the envelope' if state == 'within' else capital(state)}: "
-            + ("every model" if len(groups[state]) == len(models) else listed(groups[state]))
-            for state in sorted(groups, key=grid.STATES.index)
-        )
-    )
+    states = sorted(groups, key=grid.STATES.index)
+    return sentences(*(f"{capital(state)}: {listed(groups[state])}" for state in states))
 
 
 def _example(checks: Checks) -> str:
@@ -147,7 +143,7 @@ def _example(checks: Checks) -> str:
     if not missing:
         return ""
     model = min(missing, key=lambda name: missing[name].size)
-    return f" {evidence(missing[model], model)}."
+    return evidence(missing[model], model)
 
 
 def labelled(checks: Checks, named: bool) -> list[LabelledCheck]:
@@ -160,21 +156,21 @@ def labelled(checks: Checks, named: bool) -> list[LabelledCheck]:
 def chart(results: Results, name: str, checks: Checks) -> Chart:
     models, first = [model.name for model in results.models], next(iter(checks.values()))
     result, many, drawn = first.result, len(models) > 1, drawn_models(results)
-    # A model that cannot vary here is named in the caption.
     some = _varying(checks) or checks
     if result.shape != "number":
         some = {model: one for model, one in some.items() if model in drawn} or some
     shown, width = labelled(some, many), envelopes.least_width(first)
     if len(shown) > 1:
         width = THIRD if result.shape != "number" and columns_for(len(shown)) == 3 else HALF
+    undrawn = _by_status(checks, [model for model in models if model not in some])
     return Chart(
         name=name,
         title=result.title,
-        finding=_by_status(checks, models) + _example(checks) if many else shown[0].alt,
+        finding=sentences(_example(checks), undrawn) if many else shown[0].alt,
         caption=sentences(
             result.meaning, "Approximate: see the audit" * bool(result.approximation)
         ),
-        panels=envelopes.panels_for(shown, width, *(88, 114) * (len(shown) > 3)),
+        panels=envelopes.panels_for(shown, width, *(_SMALL if len(shown) > 3 else ())),
         table=_numbers(name, checks, any(one.result.raw for one in checks.values())),
     )
 
@@ -203,7 +199,7 @@ def _every_statistic(results: Results, statistics: dict[str, Checks]) -> Table:
 
 def every_curve(results: Results) -> Table:
     parts = [_numbers(*each, raw=True) for each in grid.by_statistic(results).items()]
-    rows = [[part.name, *row] for part in parts for row in part.rows]
+    rows: list[list[Entry]] = [[part.name, *row] for part in parts for row in part.rows]
     return table("curves", "Curves", ["Statistic", "Model", "At", *parts[0].columns[2:]], rows)
 
 

@@ -13,16 +13,24 @@ from gofreport.report import Report, draw_networks
 from gofreport.report.tables import as_csv, as_latex, latex, table
 from gofreport.results import Cell
 
+PICTURES = "pdf", "svg", "png"
+
 
 def test_an_export_holds_figures_tables_and_methods(make, tmp_path):
     report = Report(make.results(make.model(statistics={"../a b": make.triangles()})))
     paths = report.export(tmp_path / "out")
     assert sorted(paths) == sorted(path for path in tmp_path.rglob("*") if path.is_file())
     assert {path.name for path in paths} == {
-        *(f"figure-a-b.{kind}" for kind in ("pdf", "svg", "png")),
-        *("table-a-b.csv", "table-a-b.tex", "methods.txt", "methods.tex", "references.bib"),
+        *(f"figure-{name}.{kind}" for name in ("main", "main-column") for kind in PICTURES),
+        *("figure-main-caption.txt", "table-statistics.csv", "table-statistics.tex", "curves.csv"),
+        *("methods.txt", "methods.tex", "references.bib"),
     }
-    with (tmp_path / "out/table-a-b.csv").open(encoding="utf-8-sig") as file:
+    more = {path.name for path in report.export(tmp_path / "all", everything=True)}
+    assert more - {path.name for path in paths} == {
+        *(f"figure-a-b.{kind}" for kind in PICTURES),
+        *("table-a-b.csv", "table-a-b.tex"),
+    }
+    with (tmp_path / "out/curves.csv").open(encoding="utf-8-sig") as file:
         (row,) = csv.DictReader(file)
     assert (row["Observed"], row["Joint upper"], row["Outside"]) == ("45", "23", "above")
     assert r"\cite{myllymaki2017}" in (tmp_path / "out/methods.tex").read_text("utf-8")

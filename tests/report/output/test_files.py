@@ -33,6 +33,17 @@ def typeset(report, pango):
     return report.render(".pdf")
 
 
+def printed_page(results):
+    pages = page._Pages(results)
+    return pages.html(pages.first[0], pages.sections, 0)
+
+
+def typeset_with(shown, results):
+    press = pdf.Press()
+    press.set(shown)
+    return press.printed(to_json(results), None)
+
+
 def written(folder, name, content):
     (folder / name).write_bytes(content)
     return folder / name
@@ -103,7 +114,7 @@ def test_a_failed_write_leaves_the_old_file(report, tmp_path, monkeypatch, fault
 
 
 def test_a_figure_that_cannot_be_drawn_fails_the_pdf(report, tmp_path, monkeypatch, pango):
-    monkeypatch.setattr(page, "svg_of", lambda panel: "<svg")
+    monkeypatch.setattr(page, "in_report_font", lambda svg: "<svg")
     with pytest.raises(InputError, match="could not be typeset"):
         report.save(tmp_path / "a.pdf")
     assert not list(tmp_path.iterdir())
@@ -183,8 +194,8 @@ def test_other_fonts_or_libraries_excuse_a_difference_without_hiding_it(
     make, tmp_path, pango, name, maker
 ):
     results = Report(make.results(make.failed(name))).results
-    shown = page._page(results, printed=True).replace("Pango ", maker)
-    moved = pdf.typeset(shown.replace("<h1 ", "<br><h1 "), to_json(results), None)
+    shown = printed_page(results).replace("Pango ", maker)
+    moved = typeset_with(shown.replace("<h1 ", "<br><h1 "), results)
     changes, excuse = visible_changes(written(tmp_path, "a.pdf", moved))
     assert ("Page 1" in changes[0], "gofreport render" in excuse) == (True, True)
 
@@ -194,8 +205,8 @@ def test_a_pdf_that_shows_other_results_is_caught(make, tmp_path, pango):
     false = make.results(
         make.model(statistics=true.models[0].statistics | {"triangles": make.triangles(44)})
     )
-    shown = page._page(Report(false).results, printed=True)
-    forged = written(tmp_path, "a.pdf", pdf.typeset(shown, to_json(true), None))
+    shown = printed_page(Report(false).results)
+    forged = written(tmp_path, "a.pdf", typeset_with(shown, true))
     changes, excuse = visible_changes(forged)
     assert ("44 triangles" in changes[0], excuse) == (True, None)
 
