@@ -134,10 +134,12 @@ def group_verdict(calibration: Calibration, example: bool = True) -> str | None:
 
 def calibration_in_brief(prediction: Prediction, alpha: float, full: bool) -> str:
     calibration = prediction.calibration
+    weights = weights_verdict(prediction, alpha, full=False)
     if prediction.impossible_pairs or not calibration:
-        return sentences(log_loss_verdict(prediction))
+        return sentences(weights, log_loss_verdict(prediction))
     return sentences(
-        log_loss_verdict(prediction) if full else None,
+        weights,
+        log_loss_verdict(prediction) if full and not weights else None,
         calibration_verdict(calibration, prediction.held_out, alpha, full),
         group_verdict(calibration, example=False),
     )

@@ -1,6 +1,6 @@
 """Plots of predictions: reliability, groups, ROC, precision and recall, and loss against size."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -82,7 +82,7 @@ def reliability(calibration: Calibration, scale: Scale, ax: Axes) -> None:
     )
 
 
-def groups(shown: Sequence[GroupCalibration], room: int, scale: Scale, ax: Axes) -> None:
+def groups(shown: Sequence[GroupCalibration], room: float, scale: Scale, ax: Axes) -> None:
     def row(group: GroupCalibration) -> rows.Row:
         side = outside(group) * np.sign(group.frequency - (group.lower or 0))
         ends = np.array([group.lower, group.upper], float)
@@ -125,12 +125,17 @@ def size_path(path: SizePath, best: str | None, ax: Axes) -> None:
     _legend_below(ax, lines, ["Held out", "Training"])
 
 
+def legend_rows(names: Iterable[str], width: float) -> int:
+    """The lines that these names take, below axes of that width."""
+    return sum(len(canvas.wrapped(name, 0.88 * width)) for name in names)
+
+
 def _legend_below(ax: Axes, lines: Sequence[Line2D], names: Sequence[str]) -> None:
     """Drawn by hand, since `legend` would size its rows by glyphs that its font may lack."""
-    for row, (line, name) in enumerate(zip(lines, names, strict=True)):
-        drop = -33 - LEGEND_ROW * row
+    width = canvas.width_of(ax)
+    for at, (line, name) in enumerate(zip(lines, names, strict=True)):
+        drop = -33 - LEGEND_ROW * legend_rows(names[:at], width)
         (sample,) = ax.plot([0, 0.09], [0, 0])
         sample.update_from(line)
         sample.set(transform=canvas.shifted(ax, (0, drop + 2.4)), clip_on=False)
-        text = canvas.shortened(name, 0.88 * canvas.width_of(ax))
-        canvas.label_at(ax, text, (0.11, 0), (0, drop), "left", INK)
+        canvas.label_at(ax, canvas.wrapped(name, 0.88 * width), (0.11, 0), (0, drop), "left", INK)

@@ -7,7 +7,7 @@ from gofreport.report.blocks import GRID, HALF, THIRD, Panel
 from gofreport.report.findings import grid
 from gofreport.report.findings.calibration import calibration_in_brief
 from gofreport.report.findings.departures import EnvelopeCheck
-from gofreport.report.findings.preferences import best_predictor
+from gofreport.report.findings.preferences import ranking_verdict
 from gofreport.report.findings.summary import Card, card_of, verdict_label
 from gofreport.report.plots.envelopes import LabelledCheck, panels_for
 from gofreport.report.tables import table
@@ -59,10 +59,12 @@ def first_pages(results: Results) -> list[FirstPage]:
     """From the fullest to the briefest, for a PDF to take the first that fits."""
     alpha, count = results.audit.settings.alpha, len(results.models)
     pictures = [_pictures(model, alpha, count == 1) for model in results.models]
+    compared = results.comparison
+    lead = ranking_verdict(results, compared, criteria=False) if compared and count > 1 else ""
     rooms = _ALONE if count == 1 else _SEVERAL[(count > 3) + (count > 5) :]
     return [
         FirstPage(
-            best_predictor(results) * room.details,
+            lead * room.details,
             [
                 _verdict(model, results, room, *(own if room.panels else ([], "")))
                 for model, own in zip(results.models, pictures, strict=True)

@@ -78,7 +78,9 @@ def prediction(results: Results) -> Section:
     further: list[Block] = [_brier_parts(calibrated)] if calibrated else []
     if any(one.recalibration for one in scored.values()):
         further.append(_recalibration(scored))
-    return Section("Prediction", [*blocks, Folded("More on calibration", further), *weight_blocks(results)])
+    return Section(
+        "Prediction", [*blocks, Folded("More on calibration", further), *weight_blocks(results)]
+    )
 
 
 def _width(panels: int) -> int:
@@ -362,7 +364,8 @@ def _curves(
     panels = []
     for start in range(0, len(lines), plots.MOST_LINES):
         some = lines[start : start + plots.MOST_LINES]
-        legend = (plots.LEGEND_ROW * min(len(lines), plots.MOST_LINES) + 3) * many
+        names = [name for name, _, _ in some]
+        legend = (plots.LEGEND_ROW * plots.legend_rows(names, HALF - 38) + 3) * many
         draw = partial(plots.ranking, {name: curve for name, curve, _ in some}, labels, chance)
         alt = " ".join(f"{name} {words}".strip() for name, _, words in some)
         panels.append(Panel(draw, alt, height=112 + legend, bottom=27 + legend))
