@@ -26,6 +26,7 @@ from gofreport.core.command_words import (
 )
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network, Reading, Treatment
+from gofreport.core.series import Series
 from gofreport.readers.cells import number
 from gofreport.readers.networks import recorded
 from gofreport.results import Audit, EmbeddedNetwork, ModelResult, NetworkSummary, Settings
@@ -69,7 +70,10 @@ def summarise(network: Network) -> NetworkSummary:
 
 
 def audit(
-    network: Network, models: Sequence[Candidate], settings: Settings, reading: Mapping[str, Any]
+    network: Network | Series,
+    models: Sequence[Candidate],
+    settings: Settings,
+    reading: Mapping[str, Any],
 ) -> Audit:
     libraries = LIBRARIES + ("matplotlib", "pillow") * settings.drawing
     carrier = next((model.name for model in models if model.network is network), None)

@@ -17,6 +17,8 @@ from gofreport.comparison import AVERAGES, Average, Bagged, Posterior
 from gofreport.core.errors import InputError, suggestion
 from gofreport.core.limits import MAX_MODELS
 from gofreport.core.network import Network
+from gofreport.core.series import Series
+from gofreport.models.by_part import by_part, sharing
 from gofreport.models.classifier import Classifier
 from gofreport.models.families import FAMILIES, Family
 from gofreport.models.family_specs import families_in, split_spec
@@ -53,7 +55,7 @@ class Candidate:
     name: str
     fit: Fitter
     spec: str | None = None  # with bare file names
-    network: Network | None = None  # the observed network, where the model carries it
+    network: Network | Series | None = None  # the observed network, where the model carries it
     learns: bool = False  # `fit` estimates the model from the network that it is given
     averaging: str | None = None  # the method, for an average of the run's other models
     family: Family | None = None  # the built-in one
@@ -66,6 +68,17 @@ class Candidate:
     # True for a model of weights. Otherwise `Fit.weighted` decides, and a fit that was made on the
     # wrong view is made again: False tries the ties first, and None the network as it was read.
     weighted: bool | None = False
+    fit_series: Fitter | None = None  # of a joined network, unless `fit` learns from each part
+
+    def fitter_for_series(self) -> Fitter:
+        if self.fit_series or self.unreadable:
+            return self.fit_series or self.fit
+        if self.learns or self.built_in:
+            return by_part(self.fit)
+        raise InputError(
+            "It is a model of one network. For several, give a built-in family, a `Model`, a "
+            "function that draws them, replicates, or a fit of tergm, ergm.multi or ergmx."
+        )
 
     @property
     def built_in(self) -> bool:
@@ -236,6 +249,7 @@ def _from_spec(spec: str, settings: Settings) -> list[Candidate]:
                 learns=True,
                 family=family,
                 weighted=_wants_weights(family),
+                fit_series=sharing(family.fit) if getattr(family, "shared", False) else None,
             )
             for text, family in families_in(spec)
         ]

@@ -137,7 +137,7 @@ def test_bad_input_is_found_before_the_long_work(run, monkeypatch, words, messag
     Path("broken.py").write_text("1 / 0")
     Path("empty.py").touch()
     Path("edges.json").write_text("a b\nb c\n")
-    monkeypatch.setattr(pipeline._Steps, "assess", lambda *_: pytest.fail("work began"))
+    monkeypatch.setattr(pipeline.steps.Steps, "assess", lambda *_: pytest.fail("work began"))
     done = run("check", *words.split())
     assert (done.exit_code, done.stdout) == (2, "")
     assert message in done.stderr

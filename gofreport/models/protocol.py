@@ -100,6 +100,8 @@ class Fit:
         For criteria and for tests between models.
     blocks, details
         What the report shows of the fit.
+    parts
+        Of a series: the fit of each member or transition, or the reason why it has none.
     releases_gil
         Its functions are thread-safe, and spend their time outside Python.
 
@@ -133,6 +135,7 @@ class Fit:
     dyads: DyadOdds | None = None
     weights: WeightLaw | None = None
     weighted: bool = False
+    parts: tuple["Fit | str", ...] = ()
     shrunk_weights: Callable[[], WeightLaw] | None = None
 
     def __post_init__(self) -> None:

@@ -36,6 +36,7 @@ from gofreport.results.run import (
     Recognised,
     Results,
 )
+from gofreport.results.series import PartResult, Pooling
 from gofreport.results.settings import Settings
 from gofreport.results.structure import (
     DegreeKind,
@@ -80,7 +81,9 @@ __all__ = [
     "Outcome",
     "OwnTerm",
     "Paper",
+    "PartResult",
     "Pooled",
+    "Pooling",
     "Population",
     "Prediction",
     "Presentation",

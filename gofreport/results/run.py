@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 from gofreport.results.common import Number, Record, Table
 from gofreport.results.comparison import Comparison, Criteria
 from gofreport.results.prediction import Prediction
+from gofreport.results.series import PartResult
 from gofreport.results.settings import Settings
 from gofreport.results.structure import (
     Diagnosis,
@@ -88,6 +89,7 @@ class ModelResult(Record, frozen=True, kw_only=True):
     failed_draws: int = 0  # each was drawn again
     diagnoses: list[Diagnosis] = []  # the gravest first
     statistics: dict[str, StatisticResult] = {}
+    by_network: list[PartResult] = []  # transitions in order, or members from the oddest
     spectral_fit: SpectralFit | None = None
     suggestions: list[Suggestion] = []  # the best first, and each given those before it
     prediction: Prediction | None = None

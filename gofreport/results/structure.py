@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias
 
 from gofreport.results.common import Number, Record
+from gofreport.results.series import Pooling
 
 Role: TypeAlias = Literal["fitted", "related", "free"]
 Verdict: TypeAlias = Literal["rejected", "not rejected", "inconclusive"]
@@ -96,6 +97,7 @@ class StatisticResult(Record, frozen=True, kw_only=True):
     lacking: int = 0  # the nodes that are left out, having no value
     levels: list[tuple[str, str]] | None = None  # of the attribute, at the two ends of each cell
     directed: bool = False  # the levels are a sender's and a receiver's
+    pooled: Pooling | None = None  # how the curves of a series became one
     citations: list[str] = []
 
 

@@ -15,6 +15,7 @@ from gofreport.models.conditional import NetworkWithOdds
 from gofreport.models.protocol import Fit, Fitter
 from gofreport.models.samplers import refuse_many_failures
 from gofreport.simulation.fit_detection import watched_degrees
+from gofreport.simulation.odd_parts import Oddness
 from gofreport.simulation.replicates import Replicates, evenly
 from gofreport.simulation.workers import Workers
 from gofreport.statistics import Statistic
@@ -35,6 +36,7 @@ class Measured:
     terms: Terms | None
     failed: int = 0  # draws that were made again
     sizes: tuple[int, int] | None = None  # least and greatest, unless all are the network's
+    parts: Oddness | None = None  # of a series
 
     def centred(self) -> dict[str, Floats]:
         """Each curve less its own centre, moved to the observed network's."""
@@ -54,6 +56,7 @@ class Measured:
             edges=self.edges[chosen],
             degrees=self.degrees[chosen],
             terms=self.terms and replace(self.terms, drawn=self.terms.drawn[drawn]),
+            parts=self.parts and replace(self.parts, scores=self.parts.scores[:, chosen]),
         )
 
 

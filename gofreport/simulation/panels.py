@@ -90,6 +90,7 @@ def panel(
         lacking=statistic.lacking,
         levels=list(statistic.levels) if statistic.levels else None,
         directed=bool(statistic.levels) and network.directed,
+        pooled=statistic.pooled,
         citations=list(statistic.citations),
     )
 

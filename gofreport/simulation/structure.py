@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from gofreport.core.arrays import Floats
 from gofreport.core.errors import InputError
+from gofreport.core.joined import Joined
 from gofreport.core.network import Network
 from gofreport.models.protocol import Fit
-from gofreport.results import ModelResult, Role
+from gofreport.results import ModelResult, PartResult, Role
 from gofreport.simulation.diagnoses import (
     diagnose_replicates,
     fewest_replicates,
@@ -19,7 +20,9 @@ from gofreport.simulation.diagnoses import (
 )
 from gofreport.simulation.envelope import combine, rank_curves
 from gofreport.simulation.measurement import measure
+from gofreport.simulation.odd_parts import with_parts
 from gofreport.simulation.panels import Curves, panel
+from gofreport.simulation.pooling import as_pooled, measure_series
 from gofreport.simulation.references.distribution import ReferenceDistribution
 from gofreport.simulation.replicates import unconditional
 from gofreport.simulation.verdict import judge
@@ -51,9 +54,12 @@ def with_structure(
     refutable &= not reference.cautions.only_gross  # fitting and clipping can rule a pair out
     if refutable and IMPOSSIBLE_PAIRS.compute(network, odds)[0] > 0:
         statistics = [*statistics, IMPOSSIBLE_PAIRS]
-    measured = measure(
-        network, replicates, statistics, odds, reference.centring, workers, reference.centring_draws
-    )
+    if isinstance(network, Joined):
+        measured = measure_series(network, fit, reference, statistics, workers)
+        statistics = [as_pooled(each) for each in statistics]
+    else:
+        centring, draws = reference.centring, reference.centring_draws
+        measured = measure(network, replicates, statistics, odds, centring, workers, draws)
     effective, diagnoses = diagnose_replicates(network, fit, replicates, measured, alpha)
     # With too few for a verdict, all of them still make the better picture.
     if fewest_replicates(alpha) <= effective < replicates.count:
@@ -71,9 +77,16 @@ def with_structure(
     }
     tested = {name: ranking for name, ranking in rankings.items() if roles[name] != "fitted"}
     test = combine(tested, len(measured.edges))
+    by_network = list[PartResult]()
+    if measured.parts:
+        test, by_network = with_parts(test, measured.parts)
+        if isinstance(network, Joined) and network.series == "collection":
+            by_network.sort(key=lambda each: (each.oddness is None, -(each.oddness or 0)))
     kept = test.p_values > alpha
     conditioned = reference.kind == "conditional"
-    plain = _plain_curves(network, fit, reference, statistics, workers) if conditioned else {}
+    plain = {}
+    if conditioned and not measured.parts:
+        plain = _plain_curves(network, fit, reference, statistics, workers)
     shown = {
         name: Curves(curve, measured.curves[name], conditioned, plain.get(name))
         for name, curve in curves.items()
@@ -101,6 +114,7 @@ def with_structure(
         replicate_nodes=measured.sizes,
         failed_draws=(fit.details.failed_draws or [measured.failed])[0],
         statistics=panels,
+        by_network=by_network,
         diagnoses=result.diagnoses + diagnoses + cautions + ignored_reciprocity(fit, panels),
         notes=result.notes + notes_on(network, fit, measured),
         not_checked=reasons
@@ -128,5 +142,6 @@ def _plain_curves(
 
 
 def _role(statistic: Statistic, fitted: Set[str], related: Set[str]) -> Role:
-    names = {statistic.name, statistic.topic, *statistic.follows}
-    return "fitted" if names & fitted else "related" if names & related else "free"
+    if statistic.is_among(fitted):
+        return "fitted"
+    return "related" if statistic.is_among(related) else "free"

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gofreport.core.errors import InputError, suggestion
+from gofreport.core.joined import Joined
 from gofreport.core.network import Network
-from gofreport.results import Topic
+from gofreport.results import Pooling, Topic
 from gofreport.statistics.custom import from_function
 from gofreport.statistics.definition import Setting, Statistic
 
@@ -38,7 +39,7 @@ def select(
     requests = ["default"] if requested is None else list(_listed(requested))
     names = frozenset(each.strip().casefold() for each in requests if isinstance(each, str))
     setting = replace(Setting.drawn(network, rng, exact_spectrum), asked_for=names)
-    offered = [statistic for offer in _offers() for statistic in offer(setting)]
+    offered = _offered(setting)
     offered.sort(key=lambda statistic: get_args(Topic).index(statistic.topic))
     chosen: dict[str, Statistic] = {}
     for request in requests:
@@ -49,7 +50,7 @@ def select(
         elif callable(request):
             # A built-in name would give the function that statistic's role in the verdict.
             taken = {*chosen, *(statistic.name for statistic in offered)}
-            found = [from_function(request, network, taken)]
+            found = [from_function(request, _typical(network), taken)]
         else:
             raise InputError(
                 f"A statistic is a name or a function of a networkx graph, not {request!r}."
@@ -61,7 +62,30 @@ def select(
                 raise InputError(f"Two statistics are named {statistic.name!r}. Rename one.")
     if not chosen:
         raise InputError("No statistic was asked for. Name at least one, or use 'default'.")
+    if isinstance(network, Joined):
+        return [replace(each, pooled=each.pooled or _pooling(each)) for each in chosen.values()]
     return list(chosen.values())
+
+
+def _offered(setting: Setting) -> list[Statistic]:
+    """The parts of a series share the classes of an attribute, and else those of the largest."""
+    network = setting.network
+    if not isinstance(network, Joined):
+        return [statistic for offer in _offers() for statistic in offer(setting)]
+    part, whole = replace(setting, network=network.largest), replace(setting, exact_spectrum=False)
+    return [
+        *(each for each in _offered(replace(part, asked_for=frozenset())) if not each.attribute),
+        *(replace(x, of_whole=True) for offer in _offers() for x in offer(whole) if x.attribute),
+    ]
+
+
+def _typical(network: Network) -> Network:
+    return network.largest if isinstance(network, Joined) else network
+
+
+def _pooling(statistic: Statistic) -> Pooling:
+    adds_up = statistic.shape == "distribution" or (statistic.counts and statistic.shape != "curve")
+    return "sum" if adds_up else "mean"
 
 
 @cache

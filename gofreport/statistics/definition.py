@@ -1,6 +1,6 @@
 """What a statistic is: one curve a network, with everything needed to draw and explain it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
-from gofreport.results import DegreeKind, Shape, Topic
+from gofreport.results import DegreeKind, Pooling, Shape, Topic
 from gofreport.results.structure import Ranks
 
 EVERY_KIND = ("undirected", "directed", "bipartite")
@@ -77,6 +77,12 @@ class Statistic:
     follows: tuple[str, ...] = ()  # statistics or topics that determine it, and lend it their role
     family: str | None = None  # a second name, which asks for all its members
     refusal: str | None = None  # why it cannot be had for this network, with the cure
+    pooled: Pooling | None = None  # over a series; `select` has a rule for those that do not say
+    of_whole: bool = False  # it is prepared for a series' joined network, and not for one part
+
+    def is_among(self, names: Set[str]) -> bool:
+        """Whether a fit that lists these statistics or topics means this one too."""
+        return not names.isdisjoint({self.name, self.topic, *self.follows})
 
     def stack(self, curves: Sequence[Floats | Ints]) -> Floats:
         """The curves as the rows of one array."""

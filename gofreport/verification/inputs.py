@@ -30,7 +30,7 @@ def network_for(
     if saved.data and not (carried and saved.audit.network_from):
         return provenance.embedded_network(saved.data, saved.network), saved.audit.reading
     if carried:
-        return carried, {}
+        return carried, {}  # type: ignore[return-value]
     for model in given:
         if model.unreadable:
             raise InputError(f"{model.name} cannot be read. {model.unreadable}")

@@ -11,6 +11,7 @@ from scipy import sparse
 from gofreport.core.arrays import Floats, Ints, cached
 from gofreport.core.dyad_odds import DyadOdds
 from gofreport.core.errors import FitError, InputError
+from gofreport.core.joined import Joined
 from gofreport.core.limits import MAX_DENSE_NODES
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
@@ -47,6 +48,11 @@ class Logit(Family, frozen=True):
     pair: str = ""
     nodes: Literal["yes", "no"] | None = None
     mutual: Literal["yes", "no"] | None = None
+
+    @property
+    def shared(self) -> bool:
+        """Among the parts of a series. Many small networks' node effects would bias the rest."""
+        return self.nodes != "yes" and not getattr(self, "weighted", False)
 
     def fit(self, network: Network, rng: Generator) -> Fit:
         by_node, mutual = self.nodes == "yes", self.mutual == "yes"
@@ -133,6 +139,18 @@ class _Estimate:
             converged=converged,
             runaway=tuple(compress(names, runaway)),
             standard_errors={name: error for name, error, has_one in known if name and has_one},
+            count_terms=self._totals if isinstance(self.network, Joined) else None,
+        )
+
+    def _totals(self, network: Network) -> dict[str, float]:
+        """The sufficient statistics. One whose name may not be printed has its number."""
+        terms, (tails, heads) = self.terms, network.edges
+        sums = terms.columns[:, *terms.places(tails, heads)].sum(axis=1) * terms.scales
+        totals = {
+            name or str(i): x for i, (name, x) in enumerate(zip(terms.names, sums, strict=True))
+        }
+        return totals | (
+            {"mutual": network.has_edges(heads, tails).sum() / 2} if self.mutual else {}
         )
 
     def _conditional(self) -> Conditional:

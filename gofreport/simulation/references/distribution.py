@@ -45,6 +45,7 @@ class ReferenceDistribution:
     centring: Fitter | None = None  # each network is set against draws from this fit to it
     keeps: tuple[Kept, ...] = ()
     centring_draws: int = DRAWS_A_REFIT
+    parts: tuple["ReferenceDistribution | str", ...] = ()  # of a series; or why a part has none
 
     def compare(self, measured: Measured) -> Compared:
         """A statistic that is said to be fitted and is missed is tested like any other."""

@@ -1,0 +1,98 @@
+"""How odd each part of a series is. Row 0 is the observed network, and all rows count alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from gofreport.core.arrays import Floats, Ints
+from gofreport.results import PartResult
+from gofreport.simulation.envelope import GlobalTest, Ranking, combine, noise_in
+from gofreport.statistics import Statistic
+
+PART_WEIGHT = 2  # the pooled curves have half of the level, and each test of parts a quarter
+
+
+@dataclass(frozen=True)
+class Oddness:
+    results: list[PartResult]  # of every part, in order
+    scores: Floats  # a row for each part that was tested, and a column for each replicate
+
+
+def oddness(
+    statistics: Sequence[Statistic], curves: Mapping[str, Floats], rows: int
+) -> tuple[Floats, Floats]:
+    """Each row's score, and each statistic's evidence in each row."""
+    evidence = np.array([_evidence(each, curves[each.name]) for each in statistics]).reshape(
+        -1, rows
+    )
+    return evidence.sum(axis=0), evidence
+
+
+def _evidence(statistic: Statistic, curves: Floats) -> Floats:
+    points = curves[:, np.isfinite(curves).all(axis=0)]
+    points = points[
+        :, np.ptp(points, axis=0) > noise_in(points, statistic.counts, statistic.accuracy)
+    ]
+    if not points.size:
+        return np.zeros(len(curves))
+    distance = (
+        (points - points.mean(axis=0)) ** 2 / (points.var(axis=0) + statistic.counts / 4)
+    ).max(axis=1)
+    return np.log1p(distance / distance.mean())
+
+
+def described(
+    blank: PartResult,
+    statistics: Sequence[Statistic],
+    curves: Mapping[str, Floats],
+    evidence: Floats,
+) -> PartResult:
+    observed, expected, residuals = {}, {}, {}
+    for each in statistics:
+        values = curves[each.name][:, 0]
+        drawn = values[1:][np.isfinite(values[1:])]
+        if each.shape == "number" and np.isfinite(values[0]) and len(drawn):
+            observed[each.name], expected[each.name] = float(values[0]), float(drawn.mean())
+            if drawn.std() > 1e-9 * abs(drawn).max():
+                residuals[each.name] = float((values[0] - drawn.mean()) / drawn.std())
+    worst = statistics[int(evidence.argmax())].name if evidence.any() else None
+    return replace(blank, worst=worst, observed=observed, expected=expected, residuals=residuals)
+
+
+def with_parts(pooled: GlobalTest, parts: Oddness) -> tuple[GlobalTest, list[PartResult]]:
+    """One test of the pooled curves, of the oddest part, and of how odd the parts are together."""
+    scores, total = parts.scores, len(pooled.p_values)
+    places = {"pooled": np.rint(pooled.p_values * total).astype(np.int64)}
+    if len(scores) > 1:
+        for name, values in {"oddest": scores.max(axis=0), "all": scores.sum(axis=0)}.items():
+            places[name] = np.minimum(PART_WEIGHT * _at_least(values, values), total)
+    test = combine({x: Ranking(y, np.zeros(total), True) for x, y in places.items()}, total)
+    least = np.min(list(places.values()), axis=0)
+
+    def adjusted(name: str, place: int) -> float:
+        """Of a statistic or a part, whose place may be the one that its test was given."""
+        own = test.adjusted[name]
+        return own if place <= places[name][0] else max(own, float(np.mean(least <= place)))
+
+    results, rows = [], iter(scores)
+    for each in parts.results:
+        if each.reason is None:
+            own = next(rows)
+            alone = each.p_value or float(_at_least(own, own[0]) / total)
+            among = float(test.p_values[0])
+            if len(scores) > 1:
+                among = adjusted("oddest", PART_WEIGHT * int(_at_least(scores.max(axis=0), own[0])))
+            else:
+                alone = among
+            each = replace(
+                each, p_value=alone, adjusted_p_value=max(among, alone), oddness=float(own[0])
+            )
+        results.append(each)
+    by_statistic = {x: adjusted("pooled", round(p * total)) for x, p in pooled.adjusted.items()}
+    return GlobalTest(test.p_values, by_statistic), results
+
+
+def _at_least(values: Floats, limits: Floats) -> Ints:
+    return len(values) - np.sort(values).searchsorted(limits - 1e-9)

@@ -1,0 +1,139 @@
+"""The reference of a series: replicate i is replicate i of each part."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from numpy.random import Generator
+
+from gofreport.core.errors import FitError
+from gofreport.core.joined import Joined
+from gofreport.core.network import Network
+from gofreport.models.by_part import NO_PAIRS, joined_draw, naming_part, with_parts_of_law
+from gofreport.models.protocol import Fit
+from gofreport.results import Settings
+from gofreport.simulation.fit_detection import MISSED, Pilot
+from gofreport.simulation.references.adjusted import Adjusted
+from gofreport.simulation.references.choice import choose
+from gofreport.simulation.references.distribution import Cautions, ReferenceDistribution
+from gofreport.simulation.references.fitted import Fitted
+from gofreport.simulation.replicates import Replicates, unconditional
+from gofreport.simulation.streams import Streams
+
+
+def choose_for_series(
+    fit: Fit, pilot: Pilot, settings: Settings, streams: Streams
+) -> ReferenceDistribution:
+    """Parts that were fitted apart get a reference each. Otherwise their sum is adjusted."""
+    network = pilot.network
+    assert isinstance(network, Joined)
+    if any(isinstance(each, Fit) and (each.conditional or each.refit) for each in fit.parts):
+        return _apart(network, fit, pilot, settings, streams)
+    if settings.reference in ("conditional", "refit"):
+        raise FitError(
+            f"A model of all the networks together has no {settings.reference} reference. "
+            "Use `auto`."
+        )
+    return _together(network, fit, pilot, settings, streams)
+
+
+def _apart(
+    network: Joined, fit: Fit, pilot: Pilot, settings: Settings, streams: Streams
+) -> ReferenceDistribution:
+    parts = list[ReferenceDistribution | str]()
+    for index, (part, own) in enumerate(zip(network.parts, fit.parts, strict=True)):
+        if isinstance(own, str):
+            parts.append(own)
+            continue
+        mine = streams.child(index)
+        with naming_part(network, index):
+            drawn = unconditional(part, own, pilot.replicates.count, mine.child("plain"))
+            own = replace(own, fitted=own.fitted | fit.fitted)
+            parts.append(
+                choose(own, Pilot(part, drawn, pilot.workers, own.labelled), settings, mine)
+            )
+    chosen = [each for each in parts if not isinstance(each, str)]
+    reasons = Counter(each.reason for each in chosen)
+    reason, alike = reasons.most_common(1)[0]
+    usual = next(each for each in chosen if each.reason == reason)
+    lead = "Each network has replicates of its own. "
+    if alike < len(chosen):
+        lead += (
+            f"What follows holds for {alike:,} of {len(chosen):,}; each has what suits its fit. "
+        )
+    cautions = [each.cautions for each in chosen]
+    return replace(
+        usual,
+        replicates=_of_parts(network, parts, streams),
+        odds=None,
+        fitted=frozenset.intersection(*(frozenset(each.fitted) for each in chosen)),
+        reason=lead * (len(parts) > 1) + reason,
+        cautions=Cautions(
+            any(each.only_gross for each in cautions),
+            any(each.doubtful for each in cautions),
+            next((each.weak for each in cautions if each.weak), None),
+        ),
+        centring=None,
+        keeps=tuple(x for x in usual.keeps if all(x in each.keeps for each in chosen)),
+        parts=tuple(parts),
+    )
+
+
+def _together(
+    network: Joined, fit: Fit, pilot: Pilot, settings: Settings, streams: Streams
+) -> ReferenceDistribution:
+    fit = fit if fit.parts or fit.stored or fit.chain else with_parts_of_law(network, fit)
+    parts: list[ReferenceDistribution | str]
+    if fit.parts:
+        count = pilot.replicates.count
+        parts = [
+            own
+            if isinstance(own, str)
+            else Fitted(unconditional(part, own, count, streams.child(k)), own.margins, set(), "")
+            for k, (part, own) in enumerate(zip(network.parts, fit.parts, strict=True))
+        ]
+        replicates = _of_parts(network, parts, streams)
+    else:
+        replicates, parts = _split(network, fit, pilot)
+    has_terms = replicates.terms or fit.details.count_terms
+    if settings.reference == "fitted" or (not has_terms and pilot.edges_missed_by > MISSED):
+        whole: ReferenceDistribution = Fitted.as_given(
+            fit, replicates, misses_edges=settings.reference != "fitted"
+        )
+    else:
+        whole = Adjusted.of(fit, replicates, follows_degrees=False)
+    return replace(whole, parts=tuple(parts))
+
+
+def _of_parts(
+    network: Joined, parts: Sequence[ReferenceDistribution | str], streams: Streams
+) -> Replicates:
+    each = [None if isinstance(own, str) else own.replicates for own in parts]
+    drawn = [own for own in each if own]
+    return Replicates(
+        lambda i, _: joined_draw(network, [own[i] if own else None for own in each]),
+        min(own.count for own in drawn),
+        streams,
+        all(own.releases_gil for own in drawn),
+        any(own.dependent for own in drawn),
+    )
+
+
+def _split(
+    network: Joined, fit: Fit, pilot: Pilot
+) -> tuple[Replicates, list[ReferenceDistribution | str]]:
+    """Draws of the whole are kept, since each part goes through all of them."""
+    whole = pilot.replicates
+    drawn = [whole[i] for i in range(whole.count)]
+    odds = [None] * len(network.parts)
+    if fit.odds or fit.dyads:
+        odds = [getattr(each, "margins", None) for each in with_parts_of_law(network, fit).parts]
+
+    def of_part(index: int) -> ReferenceDistribution:
+        def get(replicate: int, _: Generator) -> Network:
+            return drawn[replicate].part(index)  # type: ignore[attr-defined]
+
+        return Fitted(replace(whole, get=get, terms=None), odds[index], set(), "")
+
+    parts = [of_part(k) if part.pair_count else NO_PAIRS for k, part in enumerate(network.parts)]
+    return replace(whole, get=lambda i, _: drawn[i]), parts
