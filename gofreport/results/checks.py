@@ -28,6 +28,7 @@ def _parallel_lists(results: Results) -> Iterator[Sequence[Sized]]:
             yield curve.x, curve.observed, curve.mean, curve.deviation, curve.levels or curve.x
             yield curve.x, curve.lower, curve.upper, curve.pointwise_lower, curve.pointwise_upper
             yield (curve.x, curve.raw.lower, curve.raw.upper) if curve.raw else ()
+            yield curve.x, curve.spans or curve.x
             yield _bins(curve.histogram)
         if model.prediction:
             yield from _prediction_lists(model.prediction)

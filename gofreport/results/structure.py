@@ -19,8 +19,9 @@ DegreeKind: TypeAlias = Literal["degree", "in-degree", "out-degree"]
 # What a covariate puts in order: nodes, pairs by their nodes' difference, or pairs by its value.
 Ranks: TypeAlias = Literal["nodes", "differences", "pairs"]
 # number: one value; distribution: counts at integer x; tail: for log axes; curve: a line over
-# numeric x; categories: labelled values.
-Shape: TypeAlias = Literal["number", "distribution", "tail", "curve", "categories"]
+# numeric x; categories: labelled values; classes: counts in `spans` of weight or strength.
+Shape: TypeAlias = Literal["number", "distribution", "tail", "curve", "categories", "classes"]
+Span: TypeAlias = tuple[Number, Number]  # the lower and upper end, or None where it is open
 
 # Statistics of one topic tell one story, and make one finding.
 Topic: TypeAlias = Literal[
@@ -42,7 +43,6 @@ Topic: TypeAlias = Literal[
     "weight placement",
     "weighted reciprocity",
     "weighted closure",
-    "weighted mixing",
     "weighted spectrum",
     "custom",
 ]
@@ -98,6 +98,8 @@ class StatisticResult(Record, frozen=True, kw_only=True):
     levels: list[tuple[str, str]] | None = None  # of the attribute, at the two ends of each cell
     directed: bool = False  # the levels are a sender's and a receiver's
     pooled: Pooling | None = None  # how the curves of a series became one
+    weighted: bool = False  # it is of the weights, and `degree` stands for a strength
+    spans: list[Span] | None = None  # what each point covers: weights, or percentages of the ties
     citations: list[str] = []
 
 

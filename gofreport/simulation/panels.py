@@ -91,6 +91,8 @@ def panel(
         levels=list(statistic.levels) if statistic.levels else None,
         directed=bool(statistic.levels) and network.directed,
         pooled=statistic.pooled,
+        weighted=statistic.needs_weights,
+        spans=list(statistic.spans) if statistic.spans else None,
         citations=list(statistic.citations),
     )
 

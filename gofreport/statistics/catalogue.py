@@ -44,7 +44,7 @@ def select(
     chosen: dict[str, Statistic] = {}
     for request in requests:
         if isinstance(request, str):
-            found = _named(request.strip(), offered, network)
+            found = _named(request.strip(), offered, setting)
         elif isinstance(request, Statistic):
             found = [request]
         elif callable(request):
@@ -69,13 +69,13 @@ def select(
 
 def _offered(setting: Setting) -> list[Statistic]:
     """The parts of a series share the classes of an attribute, and else those of the largest."""
-    network = setting.network
+    network, offers = setting.network, _offers(setting.network.weighted)
     if not isinstance(network, Joined):
-        return [statistic for offer in _offers() for statistic in offer(setting)]
+        return [statistic for offer in offers for statistic in offer(setting)]
     part, whole = replace(setting, network=network.largest), replace(setting, exact_spectrum=False)
     return [
         *(each for each in _offered(replace(part, asked_for=frozenset())) if not each.attribute),
-        *(replace(x, of_whole=True) for offer in _offers() for x in offer(whole) if x.attribute),
+        *(replace(x, of_whole=True) for offer in offers for x in offer(whole) if x.attribute),
     ]
 
 
@@ -89,9 +89,10 @@ def _pooling(statistic: Statistic) -> Pooling:
 
 
 @cache
-def _offers() -> list[Callable[[Setting], Iterable[Statistic]]]:
+def _offers(weighted: bool) -> list[Callable[[Setting], Iterable[Statistic]]]:
     found = pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}.")
-    modules = [importlib.import_module(module.name) for module in found]
+    names = [each.name for each in found if weighted or "weighted" not in each.name.split(".")]
+    modules = map(importlib.import_module, names)
     return [module.statistics for module in modules if hasattr(module, "statistics")]
 
 
@@ -101,7 +102,8 @@ def _listed(requested: StatisticsLike) -> Iterable[Request]:
     return requested
 
 
-def _named(name: str, offered: list[Statistic], network: Network) -> list[Statistic]:
+def _named(name: str, offered: list[Statistic], setting: Setting) -> list[Statistic]:
+    network = setting.network
     suitable = [statistic for statistic in offered if network.kind in statistic.kinds]
     folded = name.casefold()
     if folded == "default":
@@ -118,7 +120,16 @@ def _named(name: str, offered: list[Statistic], network: Network) -> list[Statis
     choices = f"Choose from: {', '.join(names)}."
     if any(statistic.name == folded for statistic in offered):
         raise InputError(f"{name!r} is not defined for {network.kind} networks. {choices}")
-    if folded.partition(":")[0] == "mixing":
+    if not network.weighted:
+        part = _typical(network)
+        weighted = _offered(replace(setting, network=replace(part, weights=part.arc_weights)))
+        known = (word for x in weighted if x.needs_weights for word in (x.name, x.family or ""))
+        if folded in filter(None, map(str.casefold, known)):
+            raise InputError(
+                f"{name!r} needs weights, and the network has none. Read it with `weighted=True` "
+                "(--weighted), and check a model of weights, such as er:weights=negbin."
+            )
+    if folded.partition(":")[0] in ("mixing", "weighted_mixing"):
         raise InputError(
             f"{name!r} names no node attribute. Write mixing:ATTRIBUTE; the network's attributes "
             f"are: {', '.join(network.attributes) or 'none, so give a node table'}."

@@ -7,6 +7,7 @@ same for its logarithm.
 import logging
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,11 @@ logger = logging.getLogger("gofreport")
 def statistics(setting: Setting) -> Iterator[Statistic]:
     network = setting.network
     defaults = _default_attributes(setting) if "default" in setting.asked_for else []
-    named = {name.partition(":")[2] for name in setting.asked_for if not name.startswith("mixing:")}
+    named = {
+        name.partition(":")[2]
+        for name in setting.asked_for
+        if not name.startswith(("mixing:", "weighted_mixing:"))
+    }
     attributes = {
         name: values
         for name, texts in network.attributes.items()
@@ -49,7 +54,11 @@ def statistics(setting: Setting) -> Iterator[Statistic]:
     for name, values in attributes.items():
         lacking = np.isnan(values)
         _warn_of(network, name, lacking)
-        facts = {"attribute": name, "lacking": int(lacking.sum()), "default": name in defaults}
+        facts: dict[str, Any] = {
+            "attribute": name,
+            "lacking": int(lacking.sum()),
+            "default": name in defaults,
+        }
         yield from _of_degrees(network, name, values, facts)
         yield from _of_pairs(
             network,
@@ -91,42 +100,63 @@ def _of_degrees(
 ) -> Iterator[Statistic]:
     cuts, shares = _cuts(values)
     kinds: list[DegreeKind] = ["out-degree", "in-degree"] if network.directed else ["degree"]
-    for kind in kinds if shares else []:
+    for kind, weighted in product(kinds if shares else [], _views(network)):
+        word, family = (
+            each.replace("degree", "strength") if weighted else each for each in (kind, "degree")
+        )
         yield _curve(
             shares,
-            name=f"{kind.replace('-', '_')}:{name}",
-            title=f"{kind.capitalize()} by {name}",
-            meaning=f"The share of the total {kind} that the nodes lowest in “{name}” hold.",
+            weighted,
+            name=f"{word.replace('-', '_')}:{name}",
+            title=f"{word.capitalize()} by {name}",
+            meaning=f"The share of the total {word} that the nodes lowest in “{name}” hold.",
             x_label=f"Nodes, from the lowest {name} (%)",
-            y_label=f"Share of total {kind}",
-            compute=partial(_degree_shares, cuts.searchsorted(values), len(cuts), kind),
-            family=f"degree:{name}",
+            y_label=f"Share of total {word}",
+            compute=partial(_degree_shares, cuts.searchsorted(values), len(cuts), kind, weighted),
+            family=f"{family}:{name}",
             degree=kind,
             ranks="nodes",
-            follows=("degrees", f"mixing:{name}"),
+            follows=(f"{family}s", f"{'weighted_' * weighted}mixing:{name}"),
             **facts,
         )
 
 
 def _of_pairs(
-    network: Network, pairs: Pairs, values: Callable[[Ints, Ints], Floats], what: str, **facts: Any
+    network: Network,
+    pairs: Pairs,
+    values: Callable[[Ints, Ints], Floats],
+    what: str,
+    name: str,
+    follows: tuple[str, ...] = (),
+    **facts: Any,
 ) -> Iterator[Statistic]:
     cuts, shares = _cuts(values(*pairs))
     sampled = f"The shares of pairs come from a sample of {len(pairs[0]):,}."
-    if shares:
+    for weighted in _views(network) if shares else []:
+        held, prefix = ("weight", "weighted_") if weighted else ("edges", "")
         yield _curve(
             shares,
-            title=f"Edges by {what}",
-            meaning=f"The share of edges that the pairs with the lowest {what} hold.",
+            weighted,
+            name=prefix + name,
+            title=f"{held.capitalize()} by {what}",
+            meaning=f"The share of {held} that the pairs with the lowest {what} hold.",
             x_label=f"Pairs, from the lowest {what} (%)",
-            y_label="Share of edges",
-            compute=partial(_edge_shares, values, cuts),
+            y_label=f"Share of {held}",
+            compute=partial(_edge_shares, values, cuts, weighted),
             approximation=sampled if _is_sampled(network) else None,
+            follows=tuple(prefix + each for each in follows),
             **facts,
         )
 
 
-def _curve(shares: list[float], *, meaning: str, lacking: int, **facts: Any) -> Statistic:
+def _views(network: Network) -> list[bool]:
+    """Whether ties count by their absolute weight, for each version of a statistic."""
+    return [False, True] if network.weighted else [False]
+
+
+def _curve(
+    shares: list[float], weighted: bool, *, meaning: str, lacking: int, **facts: Any
+) -> Statistic:
     return Statistic(
         meaning=meaning + f" Nodes without a value are left out: {lacking:,}." * bool(lacking),
         topic="mixing",
@@ -135,6 +165,7 @@ def _curve(shares: list[float], *, meaning: str, lacking: int, **facts: Any) -> 
         counts=False,
         limits=(0, 1),
         lacking=lacking,
+        needs_weights=weighted,
         **facts,
     )
 
@@ -178,21 +209,29 @@ def _difference(values: Floats, tails: Ints, heads: Ints) -> Floats:
 
 
 def _degree_shares(
-    classes: Ints, count: int, kind: DegreeKind, network: Network, _: object
+    classes: Ints, count: int, kind: DegreeKind, weighted: bool, network: Network, _: object
 ) -> Floats:
-    degrees = network.in_degrees if kind == "in-degree" else network.out_degrees
-    return _shares(np.bincount(classes, degrees, count)[:count])
+    incoming = kind == "in-degree"
+    held: Ints | Floats = network.in_degrees if incoming else network.out_degrees
+    if weighted:
+        held = np.bincount(network.arcs[incoming], abs(network.arc_weights), network.size)
+    return _shares(np.bincount(classes, held, count)[:count])
 
 
 def _edge_shares(
-    values: Callable[[Ints, Ints], Floats], cuts: Floats, network: Network, _: object
+    values: Callable[[Ints, Ints], Floats],
+    cuts: Floats,
+    weighted: bool,
+    network: Network,
+    _: object,
 ) -> Floats:
     # NaN sorts beyond the last cut.
     classes = cuts.searchsorted(values(*network.edges))
-    return _shares(np.bincount(classes, minlength=len(cuts))[: len(cuts)])
+    weights = abs(network.edge_weights) if weighted else None
+    return _shares(np.bincount(classes, weights, len(cuts))[: len(cuts)])
 
 
 def _shares(counts: Floats | Ints) -> Floats:
     """All 0 without edges, since one undefined replicate would take the curve out of the test."""
     running = counts.cumsum()
-    return running[:-1] / max(running[-1], 1)
+    return running[:-1] / (running[-1] or 1)

@@ -12,7 +12,7 @@ from gofreport.core.arrays import Floats, Ints
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
 from gofreport.results import DegreeKind, Pooling, Shape, Topic
-from gofreport.results.structure import Ranks
+from gofreport.results.structure import Ranks, Span
 
 EVERY_KIND = ("undirected", "directed", "bipartite")
 LARGE = 10_000  # nodes; above this, counts may be pooled or estimated
@@ -70,6 +70,7 @@ class Statistic:
     ranks: Ranks | None = None
     lacking: int = 0
     levels: Sequence[tuple[str, str]] | None = None
+    spans: Sequence[Span] | None = None
     citations: tuple[str, ...] = ()
     remark: Callable[[Network], str | None] | None = None  # on the observed one, for the caption
     kinds: tuple[str, ...] = EVERY_KIND

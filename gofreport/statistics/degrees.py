@@ -34,7 +34,7 @@ def _columns(network: Network) -> Ints:
     return network.out_degrees[network.rows :]
 
 
-_VARIANTS: tuple[tuple[str, str, str, DegreeKind, str, Degrees], ...] = (
+VARIANTS: tuple[tuple[str, str, str, DegreeKind, str, Degrees], ...] = (
     ("undirected", "", "degree", "degree", "node", _out),
     ("directed", "in_", "in-degree", "in-degree", "node", _in),
     ("directed", "out_", "out-degree", "out-degree", "node", _out),
@@ -46,7 +46,7 @@ _VARIANTS: tuple[tuple[str, str, str, DegreeKind, str, Degrees], ...] = (
 def statistics(setting: Setting) -> Iterator[Statistic]:
     network = setting.network
     classes = classes_for(network)
-    for kind, prefix, word, degree, unit, degrees in _VARIANTS:
+    for kind, prefix, word, degree, unit, degrees in VARIANTS:
         define = partial(Statistic, topic="degrees", kinds=(kind,), unit=unit, degree=degree)
         nodes = len(degrees(network))
         partners = network.size - (nodes if network.bipartite else 1)

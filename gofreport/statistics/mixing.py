@@ -22,12 +22,12 @@ def statistics(setting: Setting) -> Iterator[Statistic]:
     network, defaults = setting.network, 0
     sizes = {name: Counter(filter(None, values)) for name, values in network.attributes.items()}
     for attribute in sorted(sizes, key=lambda name: len(sizes[name])):
-        named = f"mixing:{attribute}".casefold() in setting.asked_for
-        statistic = _define(network, attribute, sizes[attribute], named)
-        if statistic.default and defaults == MOST_DEFAULTS:
-            statistic = replace(statistic, default=False)
-        defaults += statistic.default
-        yield statistic
+        names = (f"{kind}:{attribute}".casefold() for kind in ("mixing", "weighted_mixing"))
+        named = not setting.asked_for.isdisjoint(names)
+        versions = _define(network, attribute, sizes[attribute], named)
+        default = versions[0].default and defaults < MOST_DEFAULTS
+        defaults += default
+        yield from (replace(statistic, default=default) for statistic in versions)
 
 
 def shown_levels(network: Network, attribute: str, named: bool = False) -> tuple[list[str], Ints]:
@@ -71,7 +71,8 @@ def _pooled(
     )
 
 
-def _define(network: Network, attribute: str, sizes: Counter[str], named: bool) -> Statistic:
+def _define(network: Network, attribute: str, sizes: Counter[str], named: bool) -> list[Statistic]:
+    """The count of edges, and their weight if they have one."""
     names, levels = shown_levels(network, attribute, named)
     shared, refusal = names[:-1], None
     if not shared:
@@ -82,7 +83,7 @@ def _define(network: Network, attribute: str, sizes: Counter[str], named: bool) 
         )
     cells, pairs = _cells(network, levels, names)
     labels = [(" → " if network.directed else " – ").join(pair) for pair in pairs]
-    return Statistic(
+    edges = Statistic(
         name=f"mixing:{attribute}",
         title=f"Mixing by {attribute}",
         meaning=f"The number of edges, by the “{attribute}” of their two ends.",
@@ -99,6 +100,19 @@ def _define(network: Network, attribute: str, sizes: Counter[str], named: bool) 
         default=len(shared) > 1 and len(labels) > 1 and _is_category(attribute, sizes),
         refusal=refusal,
     )
+    weight = replace(
+        edges,
+        name=f"weighted_mixing:{attribute}",
+        title=f"Weighted mixing by {attribute}",
+        meaning=f"The total weight of ties, by the “{attribute}” of their two ends.",
+        y_label="Weight",
+        compute=partial(_weighted_mixing, levels, cells, len(labels)),
+        counts=network.weighted and not (network.edge_weights % 1).any(),
+        limits=None,
+        unit=None,
+        needs_weights=True,
+    )
+    return [edges, weight] if network.weighted else [edges]
 
 
 def _natural(level: str) -> tuple[int, str]:
@@ -135,6 +149,12 @@ def _room(network: Network, levels: Ints, cells: Ints) -> Floats:
 
 def _mixing(levels: Ints, cells: Ints, length: int, network: Network, _: object) -> Ints:
     return _count(*network.edges, levels, cells, length)
+
+
+def _weighted_mixing(levels: Ints, cells: Ints, length: int, network: Network, _: object) -> Floats:
+    tails, heads = network.edges
+    places = cells[levels[tails], levels[heads]]
+    return np.bincount(places, network.edge_weights, length).astype(float)
 
 
 @kernel

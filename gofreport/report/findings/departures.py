@@ -99,9 +99,11 @@ class EnvelopeCheck:
         gaps = np.abs(self.observed - self.mean) * self._weights
         gap = float(np.nansum(gaps[self.beyond != 0]))
         whole = float(np.nansum(self._larger * self._weights))
-        if self.result.topic == "assortativity":
+        if self.result.topic in ("assortativity", "weighted reciprocity"):
             whole = 0.5  # a correlation of 0.02 against 0.001 is no large misfit
-        if self.result.ranks:
+        if self.result.topic == "weights":  # pairs without a tie may be any multiple of the rest
+            whole = float(np.nansum((self._larger * self._weights)[self.x != 0]))
+        if self.result.ranks or self.result.topic == "weight placement":
             gap = abs(self.observed - self.mean)[self.worst]
             whole = max(self.at_worst("observed"), self.at_worst("mean"))
         return min(1, gap / whole) if whole else 0.0
@@ -113,8 +115,8 @@ class EnvelopeCheck:
     @cached
     def direction(self) -> int:
         """1 where the network has more than the model, or a heavier tail; −1 where less."""
-        if self.result.shape == "distribution":
-            power = 2 if self.result.topic == "degrees" else 1
+        if self.result.shape in ("distribution", "classes"):
+            power = 1 + (self.result.topic in ("degrees", "strengths", "weights"))
             gap = self._moment(self.observed, power) - self._moment(self.mean, power)
         elif self.result.shape == "tail":
             gap = np.nansum(self.x * (self.observed - self.mean))
@@ -152,6 +154,9 @@ class EnvelopeCheck:
         """Each kind of triad counts alike, or the empty ones would drown the rest."""
         if self.result.topic == "triads":
             return 1 / (1 + np.nan_to_num(self._larger))
+        if self.result.topic == "weights":
+            # As in a rootogram, or the light ties would drown the heavy ones.
+            return 1 / np.sqrt(1 + np.nan_to_num(self._larger))
         return np.ones(len(self.x))
 
     def _moment(self, counts: Floats, power: int) -> float:

@@ -3,6 +3,7 @@
 import math
 
 from gofreport.report.findings.departures import EnvelopeCheck
+from gofreport.report.findings.weights import in_class, of_placement, strength_word
 from gofreport.report.wording import capital, number, ordinal, percent, told_apart, uncapital
 from gofreport.results import Number, StatisticResult
 
@@ -49,7 +50,13 @@ def _observation(check: EnvelopeCheck, seen: str) -> str:
         return f"{_some(seen, unit)} observed"
     if result.shape == "number":
         return f"The observed {uncapital(result.title)} is {seen}"
-    if topic == "degrees":
+    if result.shape == "classes":
+        return f"{having} {in_class(result, check.worst)}"
+    if topic == "weight placement":
+        return of_placement(check, seen)
+    if topic == "weighted spectrum":
+        return f"The weighted Laplacian eigenvalue at rank {at} is {seen}"
+    if topic in ("degrees", "strengths"):
         return _of_degrees(check, seen, at)
     if name == "geodesics":
         return f"{being} {'' if isinstance(x, str) else 'at distance '}{at}"
@@ -76,7 +83,7 @@ def _observation(check: EnvelopeCheck, seen: str) -> str:
 
 
 def _of_degrees(check: EnvelopeCheck, seen: str, at: str) -> str:
-    node, degree = check.result.unit or "node", check.result.degree or "degree"
+    node, degree = check.result.unit or "node", strength_word(check.result)
     if check.result.shape == "distribution":
         return f"{_some(seen, node, 'has', 'have')} {degree} {at}"
     if check.result.shape == "tail":
@@ -94,17 +101,22 @@ def _of_covariate(check: EnvelopeCheck, seen: str) -> str:
     start = f"Among nodes with a known {name}, the" if result.lacking else "The"
     if result.ranks == "nodes":
         end = "highest" if top else "lowest"
-        return f"{start} {part} of nodes {end} in {name} hold {seen} of the total {result.degree}"
+        held = f"{seen} of the total {strength_word(result)}"
+        return f"{start} {part} of nodes {end} in {name} hold {held}"
     ends = ("closest", "furthest apart") if result.ranks == "differences" else ("lowest", "highest")
-    return f"{start} {part} of pairs {ends[top]} in {name} hold {seen} of the edges"
+    held = "weight" if result.weighted else "edges"
+    return f"{start} {part} of pairs {ends[top]} in {name} hold {seen} of the {held}"
 
 
 def _of_mixing(result: StatisticResult, seen: str, first: str, second: str) -> str:
     attribute, joining = result.attribute, _some(seen, "edge", "joins", "join")
+    if result.weighted:
+        joining = f"A total weight of {seen} joins"
     if first == second:
         return f"{joining} two nodes with {attribute} “{first}”"
     if result.directed:
-        joining = f"{_some(seen, 'edge', 'runs', 'run')} from"
+        running = _some(seen, "edge", "runs", "run")
+        joining = f"A total weight of {seen} runs from" if result.weighted else f"{running} from"
     return f"{joining} a node with {attribute} “{first}” to one with “{second}”"
 
 

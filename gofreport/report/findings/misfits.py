@@ -6,12 +6,21 @@ from msgspec.structs import replace
 
 from gofreport.report.findings.departures import GRADES, EnvelopeCheck
 from gofreport.report.findings.evidence import evidence
+from gofreport.report.findings.weights import pattern_of_weights
 from gofreport.report.wording import capital, sentences
 from gofreport.results import ModelResult, Topic
 
 # These tend to follow from the others, and no model term is aimed at them.
 SYMPTOMS: frozenset[Topic] = frozenset(
-    {"distances", "connectivity", "cores", "assortativity", "spectrum", "triads"}
+    {
+        "distances",
+        "connectivity",
+        "cores",
+        "assortativity",
+        "spectrum",
+        "triads",
+        "weighted spectrum",
+    }
 )
 
 _SUBJECTS = {
@@ -26,6 +35,13 @@ _SUBJECTS = {
     "spectrum": ("the spectrum", "is"),
     "communities": ("community structure", "is"),
     "triads": ("small subgraphs", "are"),
+    "weight total": ("the total weight", "is"),
+    "weights": ("the weights", "are"),
+    "strengths": ("strengths", "are"),
+    "weight placement": ("the placing of heavy ties", "is"),
+    "weighted reciprocity": ("weighted reciprocity", "is"),
+    "weighted closure": ("weighted closure", "is"),
+    "weighted spectrum": ("the weighted spectrum", "is"),
 }
 # The statistics that tell their topic's story most plainly, the plainest first.
 _PLAINEST = ("triangles", "clustering", "transitivity", "four_cycles")
@@ -73,16 +89,16 @@ class Finding:
         ]
         cause = "Returned ties join fewer pairs of nodes, which by itself lowers this"
         told = (evidence(check) for check in [self.lead, *grave][:most])
-        return sentences(*told, cause * self.by_reciprocity)
+        return sentences(pattern_of_weights(self.lead), *told, cause * self.by_reciprocity)
 
     def _subject(self) -> tuple[str, str]:
-        name = self.lead.name
+        name, weighted = self.lead.name, self.lead.result.weighted
         if self.topic == "custom":
             return self.lead.title_in_sentence, "is"
         if ranks := self.lead.result.ranks:
-            return self.lead.title_in_sentence, "is" if ranks == "nodes" else "are"
+            return self.lead.title_in_sentence, "is" if ranks == "nodes" or weighted else "are"
         if self.topic == "mixing":
-            return f"mixing by {self.lead.result.attribute or name}", "is"
+            return f"{'weighted ' * weighted}mixing by {self.lead.result.attribute or name}", "is"
         if self.lead.result.shape == "tail" and self.topic == "degrees":
             return "the degree tail", "is"
         if name in (*_PLAINEST, "motifs"):
@@ -122,7 +138,7 @@ def findings_of(model: ModelResult, alpha: float) -> list[Finding]:
 
 
 def _finding_order(finding: Finding) -> tuple[int, bool, bool, float]:
-    first = finding.topic == "density" or finding.lead.impossible
+    first = finding.topic in ("density", "weight total", "weights") or finding.lead.impossible
     symptom = finding.topic in SYMPTOMS or finding.by_reciprocity
     return -finding.grade, not first, symptom, -finding.size
 
@@ -130,4 +146,10 @@ def _finding_order(finding: Finding) -> tuple[int, bool, bool, float]:
 def _evidence_order(check: EnvelopeCheck) -> tuple[int, int, bool, bool, float]:
     plainness = _PLAINEST.index(check.name) if check.name in _PLAINEST else len(_PLAINEST)
     shape = check.result.shape
-    return -check.grade, plainness, shape != "tail", shape == "distribution", -check.size
+    return (
+        -check.grade,
+        plainness,
+        shape != "tail",
+        shape in ("distribution", "classes"),
+        -check.size,
+    )

@@ -53,7 +53,7 @@ class Probing:
         half = _laplacian_bound(indptr, indices) / 2
         degrees, of_degrees = _degree_moments(indptr, parts.nodes, half, self.moments)
         smoothed = self._smoothed(network, parts, _laplacian_terms(indptr, half))
-        return degrees + half * (smoothed - _quantiles(of_degrees, *_integrator(self.moments)))
+        return degrees + half * (smoothed - smoothed_eigenvalues(of_degrees))
 
     def normalised(self, network: Network, parts: Parts) -> Floats:
         """The same for the normalised Laplacian, through the similar matrix I − D⁻¹A."""
@@ -63,17 +63,22 @@ class Probing:
         indptr, indices, order = network.derived(by_degree)
         arguments = indptr, indices, *network.derived(_banded), *parts, terms, order
         moments = np.zeros(self.moments)
-        for signs in _signs(self.seed, network.size, self.probes // LANES):
+        for signs in probe_signs(self.seed, network.size, self.probes // LANES):
             moments += _block_moments(*arguments, signs, self.moments)
         # The probes leave out each component's eigenvalue of 0, which is known, and maps to −1.
         moments *= (len(parts.nodes) - parts.components) / moments[0]
         moments[::2] += parts.components
         moments[1::2] -= parts.components
-        return _quantiles(moments, *_integrator(self.moments))
+        return smoothed_eigenvalues(moments)
+
+
+def smoothed_eigenvalues(moments: Floats) -> Floats:
+    """On [−1, 1], as many as the first moment says."""
+    return _quantiles(moments, *_integrator(len(moments)))
 
 
 @lru_cache(maxsize=4)
-def _signs(seed: int, size: int, blocks: int) -> Ints:
+def probe_signs(seed: int, size: int, blocks: int) -> Ints:
     return np.random.default_rng(seed).integers(2**LANES, size=(blocks, size))
 
 

@@ -26,8 +26,8 @@ SMALL_COMPONENT = 100  # solved exactly even in a large network
 
 def statistics(setting: Setting) -> Iterator[Statistic]:
     size = setting.network.size
-    probing = _probing(setting)
-    ranks = np.arange(size) if size <= EXACT_NODES else _spread_ranks(size, 140, 30)
+    probing = probing_for(setting)
+    ranks = shown_ranks(size)
     define = partial(
         Statistic,
         topic="spectrum",
@@ -83,7 +83,7 @@ def spectral_signature(
 ) -> SpectralSignature:
     """Prepare the spectral distance (Shore and Lubin 2015) for this network and its replicates."""
     setting, size = Setting.drawn(network, rng, exact_spectrum), network.size
-    probing = _probing(setting)
+    probing = probing_for(setting)
     if size > LARGE:
         return SpectralSignature(probing, size, _spread_ranks(size, 2000, 1000))
     # Distances between close spectra need finer detail than a plot does.
@@ -92,7 +92,7 @@ def spectral_signature(
     )
 
 
-def _probing(setting: Setting) -> Probing | None:
+def probing_for(setting: Setting) -> Probing | None:
     """How to estimate spectra, unless they are exact. Larger networks average out more noise."""
     size = setting.network.size
     if setting.exact_spectrum and size > MOST_EXACT_NODES:
@@ -103,6 +103,10 @@ def _probing(setting: Setting) -> Probing | None:
     if size <= EXACT_NODES or setting.exact_spectrum:
         return None
     return Probing(setting.seed, probes=8 if size > LARGE else 16)
+
+
+def shown_ranks(size: int) -> Ints:
+    return np.arange(size) if size <= EXACT_NODES else _spread_ranks(size, 140, 30)
 
 
 def _spread_ranks(size: int, even: int, at_each_end: int) -> Ints:

@@ -1,0 +1,1 @@
+"""Statistics of weights. They are offered only for a network that has some."""
