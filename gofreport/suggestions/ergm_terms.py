@@ -16,8 +16,11 @@ def of_structure(network: Network, mechanism: Mechanism) -> list[str]:
         return ["mutual"]
     if mechanism == "degrees":
         return [f"gw{kind}degree({degrees.DECAY}, fixed = TRUE)" for kind in _DEGREES[network.kind]]
-    name = "gwb1dsp" if network.bipartite else "gwesp"
-    return [f"{name}({closure.decay(network):g}, fixed = TRUE)"]
+    arguments = f"({closure.decay(network):g}, fixed = TRUE)"
+    if not network.bipartite:
+        return [f"gwesp{arguments}"]
+    # Alone, gwb1dsp counts the paths through a column, so it would only mend their degrees.
+    return [f"gwb1dsp{arguments}", of_structure(network, "degrees")[1]]
 
 
 def of_covariate(network: Network, name: str, form: Form) -> list[str]:

@@ -27,12 +27,18 @@ def written(
     setting: Setting, fit: Fit, result: ModelResult, steps: Sequence[Step]
 ) -> Iterator[Suggestion]:
     network, recipe = setting.network, _Recipe.of(setting, fit, result)
+    present = set(fit.details.ergm_terms)
     for step in steps:
         term, recipe = step.term, recipe.plus(step)
         language: Language = "ergm term"
         if setting.ergm:
             own = [ergm_terms.of_covariate(network, term.covariate or "", x) for x in term.forms]
-            own = own or [ergm_terms.of_structure(network, term.mechanism)]
+            if not own:
+                named = {
+                    x.partition("(")[0]: x for x in ergm_terms.of_structure(network, term.mechanism)
+                }
+                own = [[text for name, text in named.items() if name not in present]]
+                present |= named.keys()
             text, extends = " + ".join(each for some in own for each in some), True
         elif spec := term.mechanism != "closure" and recipe.spec(
             network, term.mechanism == "groups"
@@ -165,4 +171,4 @@ class _Recipe:
         terms += ergm_terms.of_structure(network, "reciprocity") * self.mutual
         terms += ergm_terms.of_structure(network, "degrees") * self.nodes
         terms += ergm_terms.of_structure(network, "closure") * self.closure
-        return " + ".join(terms), not (self.hidden or self.nodes)
+        return " + ".join(dict.fromkeys(terms)), not (self.hidden or self.nodes)

@@ -95,6 +95,18 @@ local({
     )
   }
 
+  # The network's attributes that edgecov could take.
+  answer_matrices <- function(network) {
+    answer(matrices = character())
+    for (key in list.network.attributes(network)) {
+      value <- network %n% key
+      if (is.network(value)) value <- as.matrix(value)
+      if (is.matrix(value) && mode(value) %in% c("numeric", "logical")) {
+        answer(matrices = key, matrix_shapes = dim(value), matrix_cells = as.double(t(value)))
+      }
+    }
+  }
+
   # The right side of a formula as text, cut at each outermost plus sign.
   summands <- function(x) {
     if (inherits(x, "formula")) x <- x[[length(x)]]
@@ -165,6 +177,7 @@ local({
     binding <- Filter(function(x) !any(is.finite(x$priority)), state$proposal$arguments$constraints)
     joint <- names(Filter(function(x) !isFALSE(x$dependence), binding))
     answer_network(network)
+    answer_matrices(network)
     answer_model(fit, state$model)
     answer(
       versions = c(format(getRversion()), format(packageVersion("ergm"))),

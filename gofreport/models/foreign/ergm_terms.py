@@ -101,6 +101,7 @@ def _runs(label: str) -> set[str]:
 def related_by(terms: Sequence[Term], constraints: Iterable[str], network: Network) -> set[str]:
     words = {word for term in terms for word in term.words} - set(network.attributes)
     related = {f"mixing:{name}" for term in terms for name in term.attributes(network)}
+    related |= {f"pair:{name}" for term in terms for name in term.quoted}
     for pattern, topics in _RELATED.items():
         if any(re.search(pattern, word) for word in words.union(constraints)):
             related |= topics

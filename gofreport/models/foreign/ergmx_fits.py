@@ -23,7 +23,7 @@ from gofreport.models.abilities import Details, PosteriorSampler
 from gofreport.models.foreign.ergm import MAX_CHANGES, Ergm, conditional_probabilities
 from gofreport.models.foreign.ergm_chain import first_interval
 from gofreport.models.foreign.ergm_terms import Term
-from gofreport.models.foreign.source import ELSEWHERE, Foreign, align, pairs_for_tool
+from gofreport.models.foreign.source import ELSEWHERE, Foreign, align, pairs_for_tool, with_matrices
 from gofreport.models.protocol import SLOW, Fit, Refit
 from gofreport.readers import as_network
 
@@ -45,6 +45,9 @@ def from_ergmx(fit: Any, slow_refit: bool) -> Foreign:
             f"This fit has target statistics, so its network is synthetic. {ELSEWHERE}"
         )
     network, versions = _network(model.network), {"ergmx": version("ergmx")}
+    tables = model.network.graph_attributes.items()
+    matrices = {str(key): x for key, x in tables if isinstance(x, np.ndarray) and x.ndim == 2}
+    network = with_matrices(network, matrices)
     if kind == "ErgmmFit":
         latent = partial(_fit_latent, fit, network, slow_refit)
         return Foreign(network, latent, "ergmx latent space", versions)

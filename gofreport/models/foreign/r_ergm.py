@@ -18,7 +18,7 @@ from gofreport.models.foreign.ergm import MAX_CHANGES, Ergm
 from gofreport.models.foreign.ergm_chain import first_interval
 from gofreport.models.foreign.ergm_terms import Term
 from gofreport.models.foreign.rscript import RError, run_r
-from gofreport.models.foreign.source import Foreign
+from gofreport.models.foreign.source import Foreign, with_matrices
 
 
 def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign:
@@ -31,7 +31,8 @@ def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign
             f"{file} cannot be read ({error.strerror}). In R, saveRDS(fit, 'fit.rds') writes it."
         ) from None
     answer = run_r("read", saved, seed=0, limit=MAX_CHANGES)
-    network, width = _network(answer, file.name), len(answer["observed"])
+    network = with_matrices(_network(answer, file.name), _matrices(answer))
+    width = len(answer["observed"])
     labels = iter(answer["labels"])
     terms = [
         Term(call, tuple(islice(labels, count)), bool(independent))
@@ -94,6 +95,14 @@ def _network(answer: Mapping[str, Any], source: str) -> Network:
         missing=(missing[::2], missing[1::2]),
         reading=Reading(source, "ergm fit", "the fit's network", assumptions=assumptions),
     )
+
+
+def _matrices(answer: Mapping[str, Any]) -> dict[str, Floats]:
+    if not answer["matrices"]:
+        return {}
+    shapes = answer["matrix_shapes"].reshape(-1, 2)
+    cells = np.split(answer["matrix_cells"], shapes.prod(axis=1).cumsum()[:-1])
+    return dict(zip(answer["matrices"], map(np.reshape, cells, shapes), strict=True))
 
 
 @dataclass(frozen=True, eq=False)

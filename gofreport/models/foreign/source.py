@@ -1,16 +1,19 @@
 """A fit made by another tool, and how its nodes are matched with the network being checked."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.random import Generator
 
-from gofreport.core.arrays import Ints
+from gofreport.core.arrays import Floats, Ints
+from gofreport.core.covariates import pair_covariates
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network
 from gofreport.core.pairs import pair_keys
 from gofreport.models.protocol import Fit
+from gofreport.readers.pair_covariates import with_pair_covariates
 
 _CURE = "Leave the network out, and the fit's own is used."
 ELSEWHERE = "Simulate networks from it yourself, and pass the list of them as the model."
@@ -22,6 +25,24 @@ class Foreign:
     fit: Callable[[Network, Generator], Fit]  # refuses a network that the tool did not fit
     name: str
     versions: Mapping[str, str] = field(default_factory=dict)  # of the tools that simulate it
+
+
+def with_matrices(network: Network, matrices: Mapping[str, Floats]) -> Network:
+    """A network's attributes that give each pair a number are its pair covariates."""
+    for name, matrix in matrices.items():
+        with suppress(InputError):  # it is some other table
+            more = with_pair_covariates(network, {name: matrix}, None)
+            network = network if _parts_the_edges(more, name) else more
+    return network
+
+
+def _parts_the_edges(network: Network, name: str) -> bool:
+    """As the values do from which the edges were cut."""
+    if name not in network.node_set.pair_tables:
+        return True
+    pairs = network.pairs()
+    values, linked = pair_covariates(network)[name].values(*pairs), network.has_edges(*pairs)
+    return bool(values[linked].min(initial=np.inf) > values[~linked].max(initial=-np.inf))
 
 
 def align(own: Network, network: Network) -> Ints:

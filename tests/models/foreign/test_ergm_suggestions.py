@@ -2,6 +2,8 @@
 
 import json
 
+import networkx as nx
+import numpy as np
 import pytest
 
 import gofreport
@@ -15,6 +17,12 @@ kind <- sample(c("a", "b"), 40, TRUE); size <- rnorm(30)
 odds <- outer(1.5 * (kind == "a") + rnorm(40), size, "+") - 2.7
 clubs <- network(matrix(rbinom(1200, 1, plogis(odds)), 40), bipartite = 40, directed = FALSE)
 clubs %v% "kind" <- c(kind, rep(NA, 30)); clubs %v% "size" <- c(rep(NA, 40), size)
+far <- as.matrix(dist(matrix(runif(100), 50)))
+town <- network(lower.tri(far) * rbinom(2500, 1, plogis(-4 * far)), directed = FALSE)
+town %n% "far" <- far
+seats <- matrix(rbinom(2400, 1, 0.02), 60)
+for (each in 1:25) seats[sample(60, 2), sample(40, 3)] <- 1
+boards <- network(seats, bipartite = 60, directed = FALSE)
 """
 
 
@@ -35,6 +43,8 @@ def told(rscript, folder, formula):
         ),
         ("monks ~ edges", ['nodematch("group")']),
         ("clubs ~ edges", ['b1factor("kind")', 'b2cov("size")']),
+        ("town ~ edges", ['edgecov("far")']),
+        ("boards ~ edges", ["gwb1dsp(0.25, fixed = TRUE) + gwb2degree(0.5, fixed = TRUE)"]),
     ],
 )
 def test_each_term_is_the_known_one_and_raises_the_pseudo_likelihood(
@@ -65,3 +75,19 @@ def test_ergm_knows_every_term_that_can_be_written(rscript, tmp_path):
         terms += [term for each in own for term in ergm_terms.of_covariate(network, *each)]
         calls.append(f"stopifnot(is.finite(summary({name} ~ {' + '.join(terms)})))")
     rscript(tmp_path, "-e", NETWORKS + "\n".join(calls))
+
+
+def test_a_matrix_in_the_graph_is_a_covariate_unless_the_edges_were_cut_from_it():
+    ergmx = pytest.importorskip("ergmx")
+    rng = np.random.default_rng(0)
+    far = abs(np.subtract.outer(*[rng.random(40)] * 2))
+    liking = np.triu(rng.logistic(-6 * far), 1)
+    graph = nx.Graph(liking > 0)
+    graph.graph.update(far=far, liking=liking + liking.T, layout=rng.random((40, 2)))
+    without, own = (
+        gofreport.check(model=ergmx.ergm(graph, formula), **QUICK).results.models[0]
+        for formula in ("edges", "edges + edgecov('far')")
+    )
+    assert [name for name in own.statistics if name.startswith("pair:")] == ["pair:far"]
+    assert own.statistics["pair:far"].role == "related"
+    assert without.suggestions[0].try_ == 'edgecov("far")'
