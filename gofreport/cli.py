@@ -171,6 +171,7 @@ def main() -> None:
 @_flag("--drawing", "Draw the network beside replicates.")
 @_flag("--name-nodes", "Name the worst-fitted nodes and pairs.")
 @_flag("--embed-data", "Put the network itself in the report.")
+@_flag("--fail-if-rejected", "Exit with 3 if a model is rejected.")
 def check(network: str | None, model: Sequence[str], **options: Any) -> None:
     """Check models against NETWORK. With no --model, check er, beta and dcsbm.
 
@@ -192,6 +193,7 @@ def check(network: str | None, model: Sequence[str], **options: Any) -> None:
     inputs = [network, options["nodes"], options["pairs"]]
     inputs += [path for text in texts for path in specs.paths_in(text)]
     writing = {key: options.pop(key) for key in ("output", "export", "title", "author", "paper")}
+    strict = options.pop("fail_if_rejected")
     _check_outputs(writing["output"], writing["export"], inputs)
     try:
         report = pipeline.check(network, models or None, **_given(options))
@@ -202,6 +204,8 @@ def check(network: str | None, model: Sequence[str], **options: Any) -> None:
             _deliver(kept, writing)
         raise
     _deliver(report, writing)
+    verdicts = [each.verdict for each in report.results.models]
+    sys.exit(3 if strict and "rejected" in verdicts else 0)
 
 
 @main.command()
@@ -255,6 +259,14 @@ def verify(report: str, network: str | None, model: Sequence[str], **options: An
     found = verification.verify(report, network, models or None, **_given(options))
     _answer(found)
     sys.exit(0 if found else 1)
+
+
+@main.command(name="r")
+def r_function() -> None:
+    """Print the R function gofreport(). In R: source(pipe("gofreport r"))."""
+    code = Path(__file__).with_name("gofreport.R").read_text("utf-8")
+    python = json.dumps(sys.executable, ensure_ascii=False)
+    _answer(f'{code}options(gofreport.command = c({python}, "-P", "-m", "gofreport"))')
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
