@@ -25,6 +25,7 @@ from gofreport.models.family_specs import families_in, split_spec
 from gofreport.models.forecasts import SuppliedForecasts, forecasts
 from gofreport.models.foreign import read_ergm, recognise
 from gofreport.models.foreign.source import Foreign
+from gofreport.models.memory import Memory
 from gofreport.models.posterior_draws import fit_of_array, is_array
 from gofreport.models.protocol import Fit, Fitter, Model, Refit
 from gofreport.models.samplers import fit_of_sampler
@@ -47,7 +48,7 @@ BASELINES = ("er", "beta", "dcsbm")
 WRAPPERS: dict[str, Callable[[Model], Model]] = {"bagging": Bagged, "posterior": Posterior}
 FILE_KINDS = ("probabilities", "predictions", "replicates", "python", "ergm")
 LABELLINGS = {"labelled": True, "unlabelled": False}
-KINDS = (*FAMILIES, *FILE_KINDS, *WRAPPERS, *LABELLINGS, "average")
+KINDS = (*FAMILIES, *FILE_KINDS, *WRAPPERS, *LABELLINGS, "average", "memory")
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Candidate:
     learns: bool = False  # `fit` estimates the model from the network that it is given
     averaging: str | None = None  # the method, for an average of the run's other models
     family: Family | None = None  # the built-in one
-    wrapper: str | None = None  # the key in WRAPPERS of what is around the family
+    wrapper: str | None = None  # what is around the family: "memory", or a key of WRAPPERS
     claims: tuple[str, ...] = ()  # the statistics that the user says it was fitted to
     versions: Mapping[str, str] = field(default_factory=dict)  # of the tools that simulate it
     bare: bool = False  # a matrix, a sampler or replicates, which do not say how they were fitted
@@ -86,8 +87,9 @@ class Candidate:
 
 
 def baselines(network: Network | None) -> list[str]:
-    """Without reciprocity, nearly every directed network would reject them for that alone."""
-    return [name + ":mutual=yes" * bool(network and network.directed) for name in BASELINES]
+    """Directed networks and waves would reject them for the mere lack of reciprocity or memory."""
+    mutual = ":mutual=yes" * bool(network and network.directed)
+    return ["memory:" * bool(network and network.previous) + name + mutual for name in BASELINES]
 
 
 def candidates(models: Any, settings: Settings) -> list[Candidate]:
@@ -123,7 +125,9 @@ def candidates(models: Any, settings: Settings) -> list[Candidate]:
 def is_built_in(spec: str) -> bool:
     """Whether the spec opens no file and runs none of the user's code."""
     kind, rest = split_spec(spec)
-    return split_spec(rest)[0] in FAMILIES if kind in WRAPPERS else kind in (*FAMILIES, "average")
+    if kind in (*WRAPPERS, "memory"):
+        return split_spec(rest)[0] in FAMILIES
+    return kind in (*FAMILIES, "average")
 
 
 def split_name(argument: str) -> dict[str, str] | str:
@@ -252,6 +256,18 @@ def _from_spec(spec: str, settings: Settings) -> list[Candidate]:
                 fit_series=sharing(family.fit) if getattr(family, "shared", False) else None,
             )
             for text, family in families_in(spec)
+        ]
+    if kind == "memory":
+        return [
+            Candidate(
+                f"{kind}:{text}",
+                Memory(family).fit,
+                f"{kind}:{text}",
+                learns=True,
+                family=family,
+                wrapper=kind,
+            )
+            for text, family in families_in(rest)
         ]
     if kind in WRAPPERS:
         return [

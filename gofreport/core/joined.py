@@ -69,6 +69,12 @@ class Joined(Network):
     def parts(self) -> tuple[Network, ...]:
         return tuple(map(self.part, range(len(self.labels))))
 
+    @cached
+    def previous(self) -> "Joined | None":
+        """Each transition's earlier wave."""
+        before = [each.previous for each in self.layout.observed]
+        return self.of_parts(before) if self.series == "waves" else None
+
     @property
     def largest(self) -> Network:
         """The part with the most nodes, and the last of equals."""

@@ -75,6 +75,10 @@ class EdgeOdds:
                 return "give some pairs a probability that is NaN, or not from 0 to 1"
         return None
 
+    def part_of(self, network: Network) -> Network:
+        """The network on the pairs of which these odds speak."""
+        return network
+
     def odds(self, tails: Ints, heads: Ints) -> Floats:
         between = self.table[self.blocks[tails], self.blocks[heads]]
         return self.sender[tails] * self.receiver[heads] * between

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from gofreport.core.arrays import Bools, Ints
 from gofreport.core.network import Network, Past
+from gofreport.core.pairs import distinct, pair_keys
 from gofreport.core.series import present
 from gofreport.core.subgraphs import induced
 
@@ -22,7 +24,21 @@ def following(earlier: Sequence[Network], wave: Network) -> Network:
 
     A model of change says nothing of a pair whose last state is unknown, as for a node that joins.
     """
-    stayed = present(earlier[-1]) & present(wave)
-    previous, wave = induced(earlier[-1], stayed), induced(wave, stayed)
-    past = Past(tuple(earlier[-REMEMBERED:]), np.flatnonzero(stayed), previous)
-    return replace(wave, node_set=replace(wave.node_set, past=past)).hide(previous.missing)
+    wave = with_past(earlier, wave, present(earlier[-1]) & present(wave))
+    assert wave.previous
+    return wave.hide(wave.previous.missing)
+
+
+def with_past(earlier: Sequence[Network], wave: Network, nodes: Bools) -> Network:
+    """The wave on some of its nodes, knowing the waves before it."""
+    past = Past(tuple(earlier[-REMEMBERED:]), np.flatnonzero(nodes), induced(earlier[-1], nodes))
+    wave = induced(wave, nodes)
+    return replace(wave, node_set=replace(wave.node_set, past=past))
+
+
+def once_tied(network: Network, either_way: bool) -> Ints:
+    """The sorted keys of the observed pairs that had a tie in the last wave."""
+    assert network.previous
+    ends = np.array(network.previous.arcs)
+    ends = np.hstack([ends, ends[::-1]]) if either_way else ends
+    return distinct(pair_keys(*ends[:, network.is_observed(*ends)]))

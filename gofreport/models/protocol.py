@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from gofreport.core.dyad_odds import DyadOdds, DyadSampler
 from gofreport.core.errors import InputError
+from gofreport.core.memory_law import MemoryLaw
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds, IndependentSampler
 from gofreport.core.pairs import PairSet
@@ -29,7 +30,7 @@ from gofreport.models.abilities import (
 from gofreport.results import Outcome
 
 Fitter: TypeAlias = Callable[[Network, Generator], "Fit"]
-PairLaw: TypeAlias = EdgeOdds | DyadOdds | WeightLaw
+PairLaw: TypeAlias = EdgeOdds | DyadOdds | WeightLaw | MemoryLaw
 SLOW = math.inf  # the cost of a refit that can be afforded for the folds alone
 
 # For `Fit.silent_on`. Attributes may well know what the estimates could only guess.
@@ -79,6 +80,8 @@ class Fit:
         In place of `odds`, the law of independent weights.
     shrunk_weights
         Gives the law that predicts weights, where that is not `weights` itself.
+    memory
+        In place of `odds`, the law of a wave given the one before it.
     weighted
         Its replicates have weights, and are tested on them. `weights` implies it.
     probabilities
@@ -137,6 +140,7 @@ class Fit:
     weighted: bool = False
     parts: tuple["Fit | str", ...] = ()
     shrunk_weights: Callable[[], WeightLaw] | None = None
+    memory: MemoryLaw | None = None
 
     def __post_init__(self) -> None:
         for role in ("fitted", "related"):
@@ -187,7 +191,7 @@ class Fit:
 
     @property
     def law(self) -> PairLaw | None:
-        return self.odds or self.dyads or self.weights
+        return self.odds or self.dyads or self.weights or self.memory
 
     @property
     def predicted_weights(self) -> WeightLaw | None:
@@ -209,7 +213,7 @@ class Fit:
     @property
     def margins(self) -> EdgeOdds | None:
         """The odds from which residuals are taken."""
-        law = self.dyads or self.weights
+        law = self.dyads or self.weights or self.memory
         return law.margins if law else self.odds
 
     @property

@@ -26,6 +26,9 @@ Span: TypeAlias = tuple[Number, Number]  # the lower and upper end, or None wher
 # Statistics of one topic tell one story, and make one finding.
 Topic: TypeAlias = Literal[
     "density",
+    "turnover",
+    "new closure",
+    "return",
     "degrees",
     "reciprocity",
     "closure",

@@ -72,7 +72,10 @@ def _offered(setting: Setting) -> list[Statistic]:
     network, offers = setting.network, _offers(setting.network.weighted)
     if not isinstance(network, Joined):
         return [statistic for offer in offers for statistic in offer(setting)]
-    part, whole = replace(setting, network=network.largest), replace(setting, exact_spectrum=False)
+    part, whole = (
+        replace(setting, network=network.largest, parts=len(network.labels)),
+        replace(setting, exact_spectrum=False),
+    )
     return [
         *(each for each in _offered(replace(part, asked_for=frozenset())) if not each.attribute),
         *(replace(x, of_whole=True) for offer in offers for x in offer(whole) if x.attribute),

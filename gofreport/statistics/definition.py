@@ -26,6 +26,7 @@ class Setting:
     seed: int  # for the sources and probes of approximations
     exact_spectrum: bool = False
     asked_for: frozenset[str] = frozenset()  # the names that the user gave, in folded case
+    parts: int = 1  # of the series to which the network belongs
 
     @classmethod
     def drawn(cls, network: Network, rng: np.random.Generator, exact_spectrum: bool) -> "Setting":

@@ -13,6 +13,7 @@ from gofreport.statistics.definition import Setting, Statistic
 def _count(network: Network, odds: EdgeOdds | None) -> Floats:
     if odds is None:
         return np.array([np.nan])
+    network = odds.part_of(network)
     at_edges, certain = odds.odds(*network.arcs), np.isinf(odds.table)
     promised = (
         network.observed_counts(odds.blocks, odds.blocks)[certain].sum() if certain.any() else 0

@@ -134,6 +134,8 @@ class EnvelopeCheck:
         if self.result.shape == "tail":
             # Shares shrink along the tail, which is where the interest lies.
             weight = weight * (1 + np.nan_to_num(self.x)) ** 2
+        if self.result.topic == "turnover" and self.beyond[-1]:
+            return len(weight) - 1  # the ties that were kept, which the others mirror
         return int(weight.argmax())
 
     @property

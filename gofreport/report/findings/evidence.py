@@ -46,6 +46,8 @@ def _observation(check: EnvelopeCheck, seen: str) -> str:
     having, being = _some(seen, unit, "has", "have"), _some(seen, unit, "is", "are")
     if topic == "custom":
         return f"{result.title} is {seen}" + f" at position {at}" * (result.shape != "number")
+    if topic in ("turnover", "new closure", "return"):
+        return _of_change(check, seen, at)
     if result.shape == "number" and result.unit:
         return f"{_some(seen, unit)} observed"
     if result.shape == "number":
@@ -80,6 +82,17 @@ def _observation(check: EnvelopeCheck, seen: str) -> str:
     if result.levels:
         return _of_mixing(result, seen, *result.levels[check.worst])
     return f"{capital(result.y_label)} at {uncapital(result.x_label)} {at}: {seen} observed"
+
+
+def _of_change(check: EnvelopeCheck, seen: str, at: str) -> str:
+    if check.name == "turnover":
+        return f"{_some(seen, 'tie', 'was', 'were')} {at}"
+    if check.name == "returned_ties":
+        return f"{_some(seen, 'tie')} came back after an absence of one wave"
+    if check.name == "closed_paths":
+        return f"New ties closed {_some(seen, 'path').lower()} of the last wave"
+    between = _some(at, "shared partner" if "partner" in check.result.title else "path").lower()
+    return f"{_some(seen, 'new tie')} joined nodes that had {between} in the last wave"
 
 
 def _of_degrees(check: EnvelopeCheck, seen: str, at: str) -> str:

@@ -25,6 +25,9 @@ SYMPTOMS: frozenset[Topic] = frozenset(
 
 _SUBJECTS = {
     "density": ("the edge count", "is"),
+    "turnover": ("the turnover of ties", "is"),
+    "new closure": ("closure by new ties", "is"),
+    "return": ("the return of old ties", "is"),
     "degrees": ("degrees", "are"),
     "reciprocity": ("reciprocity", "is"),
     "closure": ("shared partners", "are"),
@@ -44,7 +47,7 @@ _SUBJECTS = {
     "weighted spectrum": ("the weighted spectrum", "is"),
 }
 # The statistics that tell their topic's story most plainly, the plainest first.
-_PLAINEST = ("triangles", "clustering", "transitivity", "four_cycles")
+_PLAINEST = ("triangles", "clustering", "transitivity", "four_cycles", "closed_paths")
 # The counts of closure that ignore direction.
 _UNDIRECTED = ("triangles", "clustering", "four_cycles")
 
@@ -101,7 +104,7 @@ class Finding:
             return f"{'weighted ' * weighted}mixing by {self.lead.result.attribute or name}", "is"
         if self.lead.result.shape == "tail" and self.topic == "degrees":
             return "the degree tail", "is"
-        if name in (*_PLAINEST, "motifs"):
+        if name in (*_PLAINEST, "motifs") and self.topic != "new closure":
             return self.lead.title_in_sentence, "are" if name.endswith("s") else "is"
         return _SUBJECTS[self.topic]
 
@@ -125,6 +128,9 @@ def findings_of(model: ModelResult, alpha: float) -> list[Finding]:
     """The gravest grade first; within a grade, causes ahead of symptoms, each by size."""
     stories: dict[str, list[EnvelopeCheck]] = {}
     misfits = [check for check in envelope_checks(model, alpha) if check.misfit]
+    if any(each.result.topic == "turnover" for each in misfits):
+        # With a wrong number of new ties, any count of them is off too, whatever their place.
+        misfits = [each for each in misfits if each.result.topic not in ("new closure", "return")]
     returned = any(each.result.topic == "reciprocity" and each.direction > 0 for each in misfits)
     lowered = [x for x in misfits if returned and x.name in _UNDIRECTED and x.direction < 0]
     for check in misfits:
@@ -138,7 +144,8 @@ def findings_of(model: ModelResult, alpha: float) -> list[Finding]:
 
 
 def _finding_order(finding: Finding) -> tuple[int, bool, bool, float]:
-    first = finding.topic in ("density", "weight total", "weights") or finding.lead.impossible
+    basic = "density", "turnover", "weight total", "weights"
+    first = finding.topic in basic or finding.lead.impossible
     symptom = finding.topic in SYMPTOMS or finding.by_reciprocity
     return -finding.grade, not first, symptom, -finding.size
 

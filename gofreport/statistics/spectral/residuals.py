@@ -74,7 +74,7 @@ def statistics(setting: Setting) -> Iterator[Statistic]:
 def _extremes(seed: int, network: Network, odds: EdgeOdds | None) -> Floats:
     if odds is None or network.size < 2:
         return np.full(1 if network.bipartite else 2, np.nan)
-    known = _backgrounds.get(odds)
+    network, known = odds.part_of(network), _backgrounds.get(odds)
     if known is None or known.missing is not network.missing or known.rows != network.rows:
         known = _backgrounds[odds] = _background(network, odds)
     tails, heads = network.edges
