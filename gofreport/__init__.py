@@ -18,13 +18,12 @@ if TYPE_CHECKING:
     from gofreport.models.protocol import Fit, Model
     from gofreport.models.supplied import supplied
     from gofreport.pipeline import check
-    from gofreport.readers import as_network, read_network
-    from gofreport.readers.series import Collection, Waves
+    from gofreport.readers import Collection, Waves, as_network, read_network
     from gofreport.report import Report, load_report
     from gofreport.verification import verify
 
 _HOMES = {
-    "Collection": "readers.series",
+    "Collection": "readers",
     "DyadOdds": "core.dyad_odds",
     "EdgeOdds": "core.odds",
     "Fit": "models.protocol",
@@ -33,7 +32,7 @@ _HOMES = {
     "Network": "core.network",
     "Report": "report",
     "Series": "core.series",
-    "Waves": "readers.series",
+    "Waves": "readers",
     "as_network": "readers",
     "check": "pipeline",
     "check_model": "models.contract",

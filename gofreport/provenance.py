@@ -77,7 +77,8 @@ def audit(
 ) -> Audit:
     libraries = LIBRARIES + ("matplotlib", "pillow") * settings.drawing
     carrier = next((model.name for model in models if model.network is network), None)
-    options = recorded(reading) | ({} if carrier else dict(network.reading.options))
+    own = {} if carrier else dict(network.reading.options)
+    options = own | {key: x for key, x in recorded(reading).items() if key not in own}
     return Audit(
         versions={"python": platform.python_version()}
         | {name: _version(name) for name in libraries}

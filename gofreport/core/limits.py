@@ -4,6 +4,8 @@ from gofreport.core.errors import InputError
 
 MAX_NODES = 2_000_000
 MAX_DENSE_NODES = 5_000  # for anything that needs n² memory
+MAX_NETWORKS = 10_000  # of a collection
+MAX_WAVES = 500
 MAX_REPLICATES = 100_000
 MAX_MODELS = 100
 MAX_FOLDS = 100

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import networkx
 
 T = TypeVar("T")
+Option: TypeAlias = str | float | bool | list[str]  # of reading, as a report holds it
 PairTable: TypeAlias = Floats | sparse.csr_array  # n × n, or rows × columns when bipartite
 
 
@@ -49,8 +50,9 @@ class Reading:
     repeats_merged: int = 0
     weights_ignored: int = 0  # edges whose weight was neither 1 nor absent
     assumptions: tuple[str, ...] = ()
-    options: Mapping[str, str | float | bool] = field(default_factory=dict, compare=False)
+    options: Mapping[str, Option] = field(default_factory=dict, compare=False)
     treatment: Treatment = Treatment()
+    files: tuple[str, ...] = ()  # of a series, which `source` only describes
     failed_draws: int = 0  # of a sampler, before it gave this replicate
     # The user's own networkx graph, for which the user's statistics are written.
     graph: "networkx.Graph | None" = field(default=None, compare=False, repr=False)

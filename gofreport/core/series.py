@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -29,19 +29,11 @@ class Series:
     networks: tuple[Network, ...]
     labels: tuple[str, ...]
     reading: Reading = field(default_factory=Reading)  # of the whole
+    given_labels: tuple[str, ...] = ()  # where they are confidential, and `labels` are numbers
 
     def __post_init__(self) -> None:
-        if len(self.networks) < 2:
-            needs = "Waves need" if self.kind == "waves" else "A collection needs"
-            raise InputError(f"{needs} at least two networks, not {len(self.networks)}.")
-        kinds = ["weighted " * each.weighted + each.kind for each in self.networks]
-        for label, kind in zip(self.labels, kinds, strict=True):
-            if kind != kinds[0]:
-                raise InputError(
-                    f"The networks are of different kinds: {self.labels[0]!r} is {kinds[0]}, and "
-                    f"{label!r} is {kind}. Check each kind apart, or read all as one kind with "
-                    "--undirected, --directed or --bipartite."
-                )
+        kinds = ("weighted " * each.weighted + each.kind for each in self)
+        check_one_kind(dict(zip(self.labels, kinds, strict=True)))
 
     def __len__(self) -> int:
         return len(self.networks)
@@ -69,6 +61,19 @@ class Series:
         return hashlib.sha256(json.dumps([self.kind, parts]).encode()).hexdigest()
 
 
+def check_one_kind(kinds: Mapping[str, str]) -> None:
+    """From the kind of each network, by its label."""
+    examples = [
+        f"{label!r} is {kind}"
+        for kind, label in {x: y for y, x in reversed([*kinds.items()])}.items()
+    ]
+    if len(examples) > 1:
+        raise InputError(
+            f"The networks are of different kinds: {' and '.join(sorted(examples))}. Check "
+            "each kind apart, or read all as one, as --undirected, --directed and --bipartite do."
+        )
+
+
 def present(network: Network) -> Bools:
     """The nodes that a wave has. An absent node is one with whom a rule hides every pair."""
     rule = network.missing.rule
@@ -84,10 +89,11 @@ def with_absent(network: Network, absent: Bools) -> Network:
 
 
 def on_all_nodes(waves: Sequence[Network]) -> list[Network]:
-    """Waves of one kind on the union of their nodes, each absent where a wave lacks it.
+    """Waves of one kind on the union of their nodes, each absent where none of its pairs is seen.
 
     An attribute that a wave lacks for a node is taken from the last wave that had it, or else
-    from the first. The stated order is kept if every wave states the same.
+    from the first. An order of the nodes is stated if the fullest wave states one for them all,
+    and every other agrees with it.
     """
     own = [list(zip(wave.sides.tolist(), wave.names, strict=True)) for wave in waves]
     nodes = sorted(set().union(*own))
@@ -97,16 +103,12 @@ def on_all_nodes(waves: Sequence[Network]) -> list[Network]:
         None if wave.node_set.stated_order is None else places[wave.order]
         for wave, places in zip(waves, numbers, strict=True)
     ]
-    is_stated = all(
-        order is not None and len(order) == len(nodes) and np.array_equal(order, orders[0])  # type: ignore[arg-type]
-        for order in orders
-    )
     shared = NodeSet(
         tuple(name for _, name in nodes),
         waves[0].directed,
         sum(not side for side, _ in nodes) if waves[0].bipartite else None,
         {},
-        orders[0] if is_stated else None,
+        _common_order(orders, len(nodes)),
     )
     return [
         _spread(wave, places, replace(shared, attributes=attributes))
@@ -114,6 +116,15 @@ def on_all_nodes(waves: Sequence[Network]) -> list[Network]:
             waves, numbers, _attributes(waves, numbers, len(nodes)), strict=True
         )
     ]
+
+
+def _common_order(orders: Sequence[Ints | None], size: int) -> Ints | None:
+    stated = [order for order in orders if order is not None]
+    fullest = max(stated, key=len, default=None)
+    if fullest is None or len(fullest) < size or len(stated) < len(orders):
+        return None
+    places = np.argsort(fullest)
+    return fullest if all((np.diff(places[order]) > 0).all() for order in stated) else None
 
 
 def _attributes(
@@ -139,10 +150,11 @@ def _attributes(
 
 def _spread(wave: Network, places: Ints, node_set: NodeSet) -> Network:
     size = len(node_set.names)
-    if wave.size == size:
-        return replace(wave, node_set=replace(node_set, pair_tables=wave.node_set.pair_tables))
     absent = np.ones(size, bool)
-    absent[places[present(wave)]] = False
+    ones = np.ones(wave.size)
+    absent[places] = wave.observed_sums(ones) + wave.observed_sums(ones, incoming=True) == 0
+    if not absent.any():
+        return replace(wave, node_set=replace(node_set, pair_tables=wave.node_set.pair_tables))
     tails, heads = wave.missing.listed
     empty = Network(
         node_set,

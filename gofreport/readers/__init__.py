@@ -2,21 +2,26 @@
 
 from gofreport.readers.alignment import hints_for, stated_order
 from gofreport.readers.forecasts import ForecastRows, covers, is_forecast_table, read_forecasts
-from gofreport.readers.networks import (
-    NetworkLike,
-    ReadingOptions,
-    as_network,
-    attribute,
-    read_network,
-)
+from gofreport.readers.networks import NetworkLike, attribute
 from gofreport.readers.objects import is_graph, untracked
 from gofreport.readers.probabilities import as_probabilities
+from gofreport.readers.reading import (
+    Collection,
+    ReadingOptions,
+    SeriesLike,
+    Waves,
+    as_network,
+    read_network,
+)
 from gofreport.readers.replicates import as_replicate, replicate_files
 
 __all__ = [
+    "Collection",
     "ForecastRows",
     "NetworkLike",
     "ReadingOptions",
+    "SeriesLike",
+    "Waves",
     "as_network",
     "as_probabilities",
     "as_replicate",

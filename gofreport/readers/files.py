@@ -25,11 +25,12 @@ from gofreport.readers.unpack import (
     decode,
     file_bytes,
     unpacked,
-    zip_member,
     zip_members,
+    zip_reader,
 )
 
 Content = RawGraph | Matrix | Table
+_PACKED = (".gz", ".bz2", ".xz")
 _HEAD = 20_000
 _EXPORT = "Export the network as GraphML or as a CSV edge list."
 _REFUSED = {
@@ -57,17 +58,24 @@ _SENTENCE = re.compile(rb"( [a-z]+){4}[ \w]*+[.:]\s")
 
 def read_file(path: FilePath, sheet: str, hints: Hints) -> Content:
     """`sheet` matches the name of the sheet or member to take, where there are several."""
-    data, name, relation = file_bytes(path), str(path), hints.relation
-    members, notes = zip_members(data), []
-    if members and not _is_one_file(members):
-        name = _member(data, members, sheet, relation)
-        if len(members) > 1 and not relation.taken:
-            notes.append(f"Of the archive's files, {Path(name).name!r} was read.")
-        data = unpacked(zip_member(data, name))
-    suffixes = [s for s in Path(name.lower()).suffixes if s not in (".gz", ".bz2", ".xz")]
-    content = _read(data, "".join(suffixes[-1:]), sheet, hints)
-    content.assumptions += notes
+    data, relation = file_bytes(path), hints.relation
+    members = zip_members(data)
+    if not members or _is_one_file(members):
+        return _read(data, _suffix(str(path)), sheet, hints)
+    names = _data_members(data, members, sheet, relation)
+    member = zip_reader(data)
+    content = relation.take(
+        [Path(name).name for name in names],
+        "files",
+        lambda i: _read(unpacked(member(names[i])), _suffix(names[i]), sheet, hints),
+    )
+    if len(members) > 1 and len(names) == 1 and not relation.taken:
+        content.assumptions.append(f"Of the archive's files, {Path(names[0]).name!r} was read.")
     return content
+
+
+def _suffix(name: str) -> str:
+    return "".join([s for s in Path(name.lower()).suffixes if s not in _PACKED][-1:])
 
 
 def _is_one_file(members: list[str]) -> bool:
@@ -75,17 +83,18 @@ def _is_one_file(members: list[str]) -> bool:
     return "xl/workbook.xml" in members or all(name.endswith(".npy") for name in members)
 
 
-def _member(data: bytes, members: list[str], sheet: str, relation: Relation) -> str:
+def _data_members(data: bytes, members: list[str], sheet: str, relation: Relation) -> list[str]:
     if "mimetype" in members or any(name.endswith("/data.pkl") for name in members):
         raise InputError(f"OpenDocument and PyTorch files are not read. {_EXPORT}")
     names = [name for name in members if not _NOTES.search(name)] or members
     if len(names) > 1:
-        heads = {name: zip_member(data, name, 2000) for name in names}
+        member = zip_reader(data)
+        heads = {name: member(name, 2000) for name in names}
         prose = [n for n in names if n.lower().endswith(".txt") and _is_prose(heads[n])]
         names = [name for name in names if name not in prose] or names
     if not relation.is_open:
         names = [name for name in names if re.search(sheet, Path(name).name.lower())] or names
-    return names[relation.choose([Path(name).name for name in names], "files")]
+    return names
 
 
 def _is_prose(head: bytes) -> bool:

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from gofreport.core.arrays import Ints
 from gofreport.core.errors import InputError
-from gofreport.core.limits import MAX_NODES, check_limit
+from gofreport.core.limits import MAX_NETWORKS, MAX_NODES, check_limit
 from gofreport.readers.cells import is_number
 from gofreport.readers.questions import Question
 from gofreport.readers.raw_graph import RawGraph, index_of, numbered, positions, some
@@ -140,6 +140,13 @@ class Matrix:
         return 2 * len(shared) >= min(len(rows), len(columns)) and not (
             two_counts and (twins_tied or 2 * len(shared) <= max(len(rows), len(columns)))
         )
+
+
+def layers(values: np.ndarray) -> list[np.ndarray]:
+    """The matrices of an array of three dimensions: k × n × m, or n × n × k as RSiena has it."""
+    is_last = values.shape[0] == values.shape[1] != values.shape[2]
+    check_limit(values.shape[2 * is_last], MAX_NETWORKS, "networks", "Check fewer.")
+    return list(np.moveaxis(values, 2 * is_last, 0))
 
 
 def _is_mangled(row: str, column: str, position: int) -> bool:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
+from os.path import expanduser, isfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Union, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Union, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from scipy import sparse
 
 from gofreport.core.command_words import FILE_OPTIONS, PYTHON_OBJECT
 from gofreport.core.errors import InputError
-from gofreport.core.network import Network, Reading, Treatment
+from gofreport.core.network import Network, Option, Reading, Treatment
 from gofreport.readers import ties, weights
 from gofreport.readers.cells import as_text, near_twins, tidy
 from gofreport.readers.node_table import (
@@ -24,8 +25,7 @@ from gofreport.readers.node_table import (
     read_node_table,
 )
 from gofreport.readers.objects import is_networkx
-from gofreport.readers.pair_covariates import PairsLike, with_pair_covariates
-from gofreport.readers.questions import Question, Relation, spelt_out
+from gofreport.readers.questions import Relation
 from gofreport.readers.raw_graph import Hints, RawGraph, some
 from gofreport.readers.sides import components, settle_sides, split_columns
 from gofreport.readers.sources import is_path, opened, to_raw_graph
@@ -42,129 +42,26 @@ Layout: TypeAlias = Literal["matrix", "edges", "adjacency"]
 Codes: TypeAlias = str | float | Iterable[str | float]
 
 
-class ReadingOptions(TypedDict, total=False):
-    """The keywords of `read_network`, for the functions that pass them on."""
-
-    nodes: NodeTableLike | None
-    directed: bool | None
-    bipartite: bool | None
-    columns: str | Sequence[str | int] | None
-    largest_component: bool
-    min_weight: float | None
-    layout: Layout | None
-    relation: str | int | None
-    missing: Codes | None
-    lines: str | None
-    node_column: str | int | None
-    pairs: PairsLike | None
-    weighted: bool | None
-    weight: str | int | None
+def read_one(path: NetworkLike, options: Mapping[str, Any]) -> Network:
+    """`options` are the keywords of `read_network` that were given."""
+    hints = hints_from(options, isinstance(path, Network) and path.weighted)
+    return _read(path, options.get("nodes"), bool(options.get("largest_component")), hints)
 
 
-def read_network(
-    path: NetworkLike,
-    nodes: NodeTableLike | None = None,
-    directed: bool | None = None,
-    bipartite: bool | None = None,
-    *,
-    columns: str | Sequence[str | int] | None = None,
-    largest_component: bool = False,
-    min_weight: float | None = None,
-    layout: Layout | None = None,
-    relation: str | int | None = None,
-    missing: Codes | None = None,
-    lines: str | None = None,
-    node_column: str | int | None = None,
-    pairs: PairsLike | None = None,
-    weighted: bool | None = None,
-    weight: str | int | None = None,
-) -> Network:
-    """Read a network from a file in any supported format, which is recognised by its content.
-
-    What had to be assumed is in the network's `reading`. Where the evidence does not decide,
-    an `InputError` shows each likely reading with its keywords.
-
-    Parameters
-    ----------
-    path
-        A file. A graph, matrix or frame may stand in for it.
-    nodes
-        A node table: a path, a frame or a list of names.
-    directed, bipartite
-        Override the file.
-    columns
-        An edge list's source, target and weight, by name or by number from 1.
-    largest_component
-        Keep only the largest connected component.
-    min_weight
-        The least weight that is an edge.
-    layout
-        "edges", "matrix", or "adjacency" for rows of a node and then its neighbours.
-    relation
-        One network, by name or by number from 1, of a file that holds several.
-    missing
-        Codes for pairs that are unknown or cannot be ties. An empty list says that there are none.
-    lines
-        The lines of a table that hold its data, as "FIRST:LAST". Either may be left out.
-    node_column
-        The node table's column of names, by header or by number from 1.
-    pairs
-        Pair covariates: a file or frame of source, target and columns, or `{name: matrix}`.
-    weighted
-        Keep the weights. Repeated rows add up, and so give counts where there are no weights.
-    weight
-        The column or edge attribute of the weights, which implies `weighted`. "none" counts rows.
-
-    Examples
-    --------
-    >>> gofreport.read_network(nx.les_miserables_graph(), min_weight=2)
-    <Network: undirected, 77 nodes, 157 edges>
-    """
-    options: dict[str, Any] = {
-        "directed": directed,
-        "bipartite": bipartite,
-        "columns": columns,
-        "min_weight": min_weight,
-        "layout": layout,
-        "relation": relation,
-        "missing": missing,
-        "lines": lines,
-        "node_column": node_column,
-        "weighted": weighted,
-        "weight": weight,
-    }
-
-    def read(answers: dict[str, Any]) -> Network:
-        given = options | answers
-        if given["weighted"] is None:
-            given["weighted"] = given["weight"] is not None or (
-                isinstance(path, Network) and path.weighted
-            )
-        return _read(path, nodes, largest_component, _hints(**given))
-
-    try:
-        network = read({})
-    except Question as question:
-        raise spelt_out(question, read) from None
-    network = with_pair_covariates(network, pairs, path)
-    if network is path:
-        return network
-    options |= {"nodes": nodes, "largest_component": largest_component, "pairs": pairs}
-    reading = replace(network.reading, options={**network.reading.options, **recorded(options)})
-    return replace(network, reading=reading)
-
-
-def recorded(options: Mapping[str, Any]) -> dict[str, str | float | bool]:
+def recorded(options: Mapping[str, Any]) -> dict[str, Option]:
     """The reading options that were given, as a report holds them."""
 
-    def plain(key: str, value: Any) -> str | float | bool:
+    def plain(key: str, value: Any) -> Option:
         if key in FILE_OPTIONS:
+            if isinstance(value, list | tuple) and are_files(value):
+                names = [Path(each).name for each in value]
+                return names if names[1:] else names[0]
             return Path(value).name if is_path(value) else PYTHON_OBJECT
         if key == "missing":
             return ",".join(missing_codes(value)) or "none"
         if key == "min_weight":
             return float(value)
-        if key in ("relation", "node_column", "weight"):
+        if key in ("relation", "node_column", "weight", "split_by", "bin"):
             return str(value)
         return ",".join(map(str, value)) if isinstance(value, list | tuple) else value
 
@@ -174,6 +71,14 @@ def recorded(options: Mapping[str, Any]) -> dict[str, str | float | bool]:
         if value is not None
         and (value is not False or key in ("directed", "bipartite", "weighted"))
     }
+
+
+def are_files(values: Sequence[Any]) -> bool:
+    """Rather than the names of nodes."""
+    return bool(values) and all(
+        isinstance(each, PathLike) or (is_path(each) and isfile(expanduser(each)))  # noqa: PTH111, PTH113
+        for each in values
+    )
 
 
 def _read(
@@ -190,47 +95,60 @@ def _read(
         hints = replace(hints, known=possible_nodes(table))
     with opened(path, hints) as content:
         raw = to_raw_graph(content, hints)
-        if hints.relation.taken:
-            raw.assumptions.insert(0, hints.relation.taken)
-        elif hints.relation.wanted not in (None, "1"):
-            raise InputError("It holds just one network. Leave out --relation.")
+        note_relation(raw, hints)
         if bipartite and raw.is_row is None and not raw.node_order and not has_sides(table):
             split_columns(raw)
         if table is not None:
             apply_node_table(raw, table, hints.node_column)
         ties.apply_codes(raw, hints)
         settle_sides(raw, False if directed and raw.is_row is None else bipartite)
-        earlier = path.reading if isinstance(path, Network) else Reading()
+        earlier = earlier_reading(path, raw, hints)
         if isinstance(path, Network) and (earlier.options or min_weight or not same_kind):
             # No one reading of the file need give what these two do, so no command may name it.
             earlier = replace(earlier, source=None)
-        before = earlier.treatment
-        redirected = directed is False or (directed is True and raw.directed is False)
-        if hints.weighted:
-            is_stated = (
-                hints.weight
-                or len(hints.columns or ()) == 3
-                or (isinstance(path, Network) and path.weighted)
-            )
-            directed, added = _settle_weights(raw, directed, min_weight, bool(is_stated))
-            earlier = replace(earlier, repeats_merged=earlier.repeats_merged + added)
-        else:
-            directed = _settle_ties(raw, directed, min_weight)
-        uncut = before.uncut
-        if largest_component:
-            uncut = uncut or _build(replace(raw, assumptions=[]), directed, Reading(), hints)
-            _keep_largest_component(raw)
-        least = before.min_weight if min_weight is None else min_weight
-        reading = replace(
-            earlier,
-            source=Path(path).name if is_path(path) else earlier.source,
-            treatment=Treatment(least, redirected or before.redirected, uncut),
-            graph=path if is_networkx(path) else earlier.graph,
-        )
-        return _build(raw, directed, reading, hints)
+        directed, added = settle_edges(raw, hints, isinstance(path, Network) and path.weighted)
+        earlier = replace(earlier, repeats_merged=earlier.repeats_merged + added)
+        return finished(raw, directed, earlier, hints, largest_component)
 
 
-as_network = read_network
+def note_relation(raw: RawGraph, hints: Hints) -> None:
+    if hints.relation.taken:
+        raw.assumptions.insert(0, hints.relation.taken)
+    elif hints.relation.wanted not in (None, "1"):
+        raise InputError("It holds just one network. Leave out --relation.")
+
+
+def earlier_reading(source: object, raw: RawGraph, hints: Hints) -> Reading:
+    """What is known of a reading before its edges are settled."""
+    earlier = source.reading if isinstance(source, Network) else Reading()
+    before = earlier.treatment
+    redirected = hints.directed is False or (hints.directed is True and raw.directed is False)
+    least = before.min_weight if hints.min_weight is None else hints.min_weight
+    return replace(
+        earlier,
+        source=Path(source).name if is_path(source) else earlier.source,
+        treatment=Treatment(least, redirected or before.redirected, before.uncut),
+        graph=cast("networkx.Graph", source) if is_networkx(source) else earlier.graph,
+    )
+
+
+def settle_edges(raw: RawGraph, hints: Hints, was_weighted: bool) -> tuple[bool, int]:
+    """Leaves the edges and missing pairs. Returns their direction, and the repeats added up."""
+    if not hints.weighted:
+        return _settle_ties(raw, hints.directed, hints.min_weight), 0
+    is_stated = bool(hints.weight or len(hints.columns or ()) == 3 or was_weighted)
+    return _settle_weights(raw, hints.directed, hints.min_weight, is_stated)
+
+
+def finished(
+    raw: RawGraph, directed: bool, earlier: Reading, hints: Hints, largest_component: bool
+) -> Network:
+    if largest_component:
+        whole = earlier.treatment.uncut
+        whole = whole or _build(replace(raw, assumptions=[]), directed, Reading(), hints)
+        earlier = replace(earlier, treatment=replace(earlier.treatment, uncut=whole))
+        _keep_largest_component(raw)
+    return _build(raw, directed, earlier, hints)
 
 
 def _build(raw: RawGraph, directed: bool, earlier: Reading, hints: Hints) -> Network:
@@ -275,24 +193,16 @@ def attribute(network: Network, name: str) -> tuple[str, ...]:
     raise InputError(f"The network has no node attribute {name!r}. {cure}")
 
 
-def _hints(
-    columns: str | Sequence[str | int] | None,
-    layout: str | None,
-    directed: bool | None,
-    bipartite: bool | None,
-    min_weight: float | None,
-    relation: str | int | None,
-    missing: Codes | None,
-    lines: str | None,
-    node_column: str | int | None,
-    weighted: bool,
-    weight: str | int | None,
-) -> Hints:
+def hints_from(options: Mapping[str, Any], was_weighted: bool = False) -> Hints:
+    columns, layout, directed, bipartite, min_weight, weight = map(
+        options.get, ("columns", "layout", "directed", "bipartite", "min_weight", "weight")
+    )
+    relation, missing, lines, node_column, split_by = map(
+        options.get, ("relation", "missing", "lines", "node_column", "split_by")
+    )
     names = None
     if columns is not None:
-        names = [
-            str(c).strip() for c in (columns.split(",") if isinstance(columns, str) else columns)
-        ]
+        names = column_names(columns)
         if (
             len(names) < 2
             or (len(names) > 3 and layout != "adjacency")
@@ -319,9 +229,14 @@ def _hints(
         missing=None if missing is None else missing_codes(missing),
         lines=(None, None) if lines is None else _span(lines),
         node_column=None if node_column is None else str(node_column),
-        weighted=bool(weighted),
+        weighted=bool(options.get("weighted", weight is not None or was_weighted)),
         weight=None if weight is None else str(weight),
+        split_by=None if split_by is None else str(split_by),
     )
+
+
+def column_names(columns: str | Sequence[str | int]) -> list[str]:
+    return [str(c).strip() for c in (columns.split(",") if isinstance(columns, str) else columns)]
 
 
 def missing_codes(missing: Codes) -> list[str]:

@@ -1,7 +1,7 @@
 """A table with one node a row, which adds isolates, attributes and an order to a network."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,12 +19,15 @@ from gofreport.readers.tables.odd_lines import odd_lines
 from gofreport.readers.tables.table import Row, Table
 from gofreport.readers.unpack import about
 
+NODE_SHEET = "nodes|node|vert|attribute"
+NodeColumns: TypeAlias = tuple[list[str], dict[str, Sequence[str]]]
+
 
 def read_node_table(source: Any) -> Table:
     """From a file, a frame or a plain list of names."""
     if is_path(source):
         with about(source):
-            table = read_file(source, "nodes|node|vert|attribute", Hints(layout="nodes"))
+            table = read_file(source, NODE_SHEET, Hints(layout="nodes"))
             if not isinstance(table, Table):
                 raise InputError(f"This is {table.format}. Give --nodes a table, one node a row.")
         return table
@@ -40,13 +43,28 @@ def read_node_table(source: Any) -> Table:
 
 
 def apply_node_table(raw: RawGraph, table: Table, key: str | None = None) -> None:
-    known = {*raw.names, *map(visible, raw.names), *(raw.ids or ())}
+    ids, attributes = node_columns(table, spellings(raw), key)
+    raw.assumptions += [f"Node table: {note}" for note in table.assumptions]
+    apply_nodes(raw, ids, attributes)
+
+
+def spellings(raw: RawGraph) -> set[str]:
+    """By which a table may name the raw's nodes."""
+    return {*raw.names, *map(visible, raw.names), *(raw.ids or ())}
+
+
+def node_columns(
+    table: Table, known: set[str], key: str | None, besides: Collection[str] = ()
+) -> NodeColumns:
+    """The names, which are under no header with one of the keys `besides`, and the attributes."""
     try:
-        ids, attributes = _columns(table, known, key)
+        return _columns(table, known, key, besides)
     except Question as question:
         question.first_rows = table.rows[:4]
         raise
-    raw.assumptions += [f"Node table: {note}" for note in table.assumptions]
+
+
+def apply_nodes(raw: RawGraph, ids: list[str], attributes: dict[str, Sequence[str]]) -> None:
     sides = side_attribute(attributes, asked=True)
     if not raw.named and len(ids) == len(raw.names) and set(ids) != set(raw.names):
         places = _by_position(raw, ids)
@@ -122,9 +140,8 @@ def _by_side(raw: RawGraph, ids: list[str], sides: np.ndarray | None) -> np.ndar
 
 
 def _columns(
-    table: Table, known: set[str], key: str | None
-) -> tuple[list[str], dict[str, Sequence[str]]]:
-    """The names, and the other columns by their headers."""
+    table: Table, known: set[str], key: str | None, besides: Collection[str]
+) -> NodeColumns:
     if any(len(row) > 1 and " ".join(row) in known for row in table.rows) and table.spaced:
         table = Table(table.format, [(" ".join(row),) for row in table.rows], table.lines)
     for i, row in enumerate(table.rows[:20]):
@@ -143,7 +160,8 @@ def _columns(
         (column,) = table.columns_named([key])
     else:
         headings = first + ("",) * (table.width - len(first))
-        column = max(range(len(headings)), key=lambda i: _promise(table, i, headings[i], known))
+        usable = [i for i, title in enumerate(headings) if headers.key(title) not in besides]
+        column = max(usable or [0], key=lambda i: _promise(table, i, headings[i], known))
     start = int(table.headed or _is_header(table, column, known))
     table.headed = bool(start)
     if start:

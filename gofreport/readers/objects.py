@@ -10,6 +10,7 @@ from scipy import sparse
 
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network
+from gofreport.core.series import present
 from gofreport.readers.cells import as_text
 from gofreport.readers.matrix import Matrix
 from gofreport.readers.raw_graph import (
@@ -94,6 +95,8 @@ def is_graph(obj: Any) -> bool:
 
 
 def read_object(obj: Any, hints: Hints, with_attributes: bool = True) -> RawGraph | Matrix | Table:
+    if isinstance(obj, RawGraph | Matrix | Table):
+        return obj
     if isinstance(obj, Network):
         return _network(obj)
     if is_networkx(obj):
@@ -209,6 +212,8 @@ def _network(network: Network) -> RawGraph:
         key: [values[i] for i in network.order] for key, values in network.attributes.items()
     }
     raw.node_order = network.reading.node_order
+    if network.missing.rule:
+        raw.keep_nodes(present(network)[network.order])
     return raw
 
 

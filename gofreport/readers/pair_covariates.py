@@ -28,7 +28,7 @@ from gofreport.readers.tables.table import Table
 
 PairsLike: TypeAlias = str | PathLike[str] | ArrayLike | Mapping[str, Any]
 
-_SHEET = "pairs|dyads|covariate|distance"
+PAIR_SHEET = "pairs|dyads|covariate|distance"
 _LABELS = headers.ROW_LABELS | {"id", "key", "index", "edgeid", "label"}
 _ROUNDING = 1e-6  # the share by which two entries for one pair may differ
 _NAMED_PAIRS = 5
@@ -65,7 +65,7 @@ def with_pair_covariates(network: Network, pairs: PairsLike | None, earlier: obj
         whole = network.reading.treatment.uncut or network
         stem = Path(source).name.partition(".")[0] if is_path(source) else None
         try:
-            with opened(source, hints_for(whole), _SHEET) as content:
+            with opened(source, hints_for(whole), PAIR_SHEET) as content:
                 for entries in _read(content, title and str(title), stem, whole, notes):
                     add(entries)
         except Question as question:

@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from gofreport.core.errors import InputError
+from gofreport.core.limits import MAX_NETWORKS, check_limit
 from gofreport.core.network import Network
+from gofreport.core.series import Series
 
+T = TypeVar("T")
 Options = dict[str, Any]
 _MOST_READINGS = 8
 _DEPTH = 3  # one answer may lead to a further question
@@ -29,12 +32,26 @@ class Question(InputError):
         self.first_rows: Sequence[Sequence[str]] = ()
 
 
+class WhichNetwork(Question):
+    """The choices are networks, which could also be checked together."""
+
+
 @dataclass
 class Relation:
     """The user's choice among the networks of one file."""
 
     wanted: str | None = None
     taken: str | None = None  # a sentence, once the choice is used
+    every: list[tuple[str, Any]] | None = None  # asks for all, and gets their names and contents
+
+    def take(self, names: Sequence[str], what: str, read: Callable[[int], T]) -> T:
+        """What `read` gives for the chosen one, or for the first if all are asked for."""
+        if self.every != [] or len(names) < 2 or self.is_open:
+            return read(self.choose(names, what))
+        check_limit(len(names), MAX_NETWORKS, "networks", "Check fewer.")
+        self.every = None  # each of them must be one network
+        self.every = [(name, read(i)) for i, name in enumerate(names)]
+        return self.every[0][1]
 
     def choose(self, names: Sequence[str], what: str) -> int:
         """`what` is a plural, such as "sheets". A name may be empty."""
@@ -47,7 +64,7 @@ class Relation:
         labels = [label or str(i) for i, label in enumerate(labels, 1)]
         listed = ", ".join(map(repr, labels[:30]))
         if not self.is_open:
-            raise Question(
+            raise WhichNetwork(
                 f"The file holds {len(names)} {what}: {listed}.",
                 {f"number {i}": {"relation": label} for i, label in enumerate(labels, 1)},
                 "Save the right one as a file of its own.",
@@ -67,7 +84,7 @@ class Relation:
         return self.wanted is not None and self.taken is None
 
 
-def spelt_out(question: Question, read: Callable[[Options], Network]) -> Question:
+def spelt_out(question: Question, read: Callable[[Options], Network | Series]) -> Question:
     """The question with the first rows, and with the counts that each choice really gives."""
     found = islice(_readings(question, read, {}, _DEPTH), _MOST_READINGS)
     readings = list({as_flags(reading[1]): reading for reading in found}.values())
@@ -81,11 +98,13 @@ def spelt_out(question: Question, read: Callable[[Options], Network]) -> Questio
             lines += [f"    {as_flags(options)}", f"        {meaning}: {counts}"]
         keywords = ", ".join(f"{key}={value!r}" for key, value in readings[0][1].items())
         lines.append(f"In Python these are keywords, as in {keywords}.")
+    if isinstance(question, WhichNetwork):
+        lines.append("To check them all together, give --waves or --collection.")
     return Question("\n".join(lines), {meaning: options for meaning, options, _ in readings})
 
 
 def _readings(
-    question: Question, read: Callable[[Options], Network], given: Options, depth: int
+    question: Question, read: Callable[[Options], Network | Series], given: Options, depth: int
 ) -> Iterator[tuple[str, Options, str]]:
     for meaning, choice in islice(question.choices.items(), _MOST_READINGS):
         options = given | choice
@@ -99,7 +118,10 @@ def _readings(
             continue
 
 
-def _counts(network: Network) -> str:
+def _counts(network: Network | Series) -> str:
+    if isinstance(network, Series):
+        edges = sum(each.edge_count for each in network)
+        return f"{len(network):,} networks, {network.size:,} nodes, {edges:,} edges"
     missing = f", {network.missing_count:,} missing pairs" if network.missing_count else ""
     return f"{network.kind}, {network.size:,} nodes, {network.edge_count:,} edges{missing}"
 

@@ -35,6 +35,7 @@ class Hints:
     node_column: str | None = None
     weighted: bool = False  # the weights are to be kept
     weight: str | None = None  # their column or edge attribute, or "none"
+    split_by: str | None = None  # the column that says to which network a row belongs
 
     @property
     def numbers_columns(self) -> bool:
@@ -61,6 +62,7 @@ class RawGraph:
     is_rated: bool = False  # the weights are ratings, so that zero is an edge too
     without_weights: Options | None = None  # the keywords that leave the weights unread
     edge_data: Sequence[Mapping[Any, Any]] = ()  # each edge's attributes, until weights are taken
+    table_rows: Ints | None = None  # of each edge, in a table that is to be split
     assumptions: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -71,6 +73,7 @@ class RawGraph:
         self.tails, self.heads = self.tails[kept], self.heads[kept]
         self.weights = None if self.weights is None else self.weights[kept]
         self.two_way = None if self.two_way is None else self.two_way[kept]
+        self.table_rows = None if self.table_rows is None else self.table_rows[kept]
 
     def renumber(self, positions: Ints) -> None:
         self.tails, self.heads = positions[self.tails], positions[self.heads]

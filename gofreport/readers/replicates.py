@@ -1,6 +1,5 @@
 """Networks that the user simulated, and how they are put on the nodes of the observed one."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -22,16 +21,10 @@ from gofreport.readers.sources import is_pair_table, opened
 from gofreport.readers.tables.edge_list import edge_list
 from gofreport.readers.tables.matrix_table import table_matrix
 from gofreport.readers.tables.table import Table
-from gofreport.readers.unpack import FilePath
+from gofreport.readers.unpack import FilePath, data_files
 
 AS_DRAWN = Treatment()
 _CLEAN = Reading(format="replicate")
-# Hidden files, lock files and backups, and the notes and scripts that sit beside results.
-_NOT_DATA = re.compile(
-    r"^[.~#]|~$|^(thumbs\.db|desktop\.ini|icon\r)$|^(readme|licen[cs]e)\b"
-    r"|\.(md|r|rmd|py|ipynb|sh|log|bak|tmp|pdf|html|png)$",
-    re.IGNORECASE,
-)
 
 
 def as_replicate(obj: Any, network: Network, treatment: Treatment = AS_DRAWN) -> Network:
@@ -153,18 +146,6 @@ def _check_entries(raw: RawGraph, network: Network) -> None:
 
 
 def replicate_files(folder: FilePath) -> list[Path]:
-    """The folder's data files in natural order, so that rep2 comes before rep10."""
-    try:
-        entries = list(Path(folder).expanduser().iterdir())
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}. Name a folder of replicates.") from None
-    files = [path for path in entries if path.is_file() and not _NOT_DATA.search(path.name)]
-    if not files:
-        raise InputError(f"{folder} holds no replicates. Put one network a file in it.")
+    files = data_files(folder, "replicates")
     check_limit(len(files), MAX_REPLICATES, "replicates", "Keep fewer in the folder.")
-    return sorted(files, key=_natural_key)
-
-
-def _natural_key(path: Path) -> tuple[list[str | int], str]:
-    parts = re.split(r"(\d+)", path.name.casefold())
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
+    return files

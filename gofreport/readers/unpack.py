@@ -21,6 +21,12 @@ from gofreport.readers.questions import Question
 
 FilePath = str | PathLike[str]
 _CHUNK = 1 << 20
+# Hidden files, lock files and backups, and the notes and scripts that sit beside results.
+_NOT_DATA = re.compile(
+    r"^[.~#]|~$|^(thumbs\.db|desktop\.ini|icon\r)$|^(readme|licen[cs]e)\b"
+    r"|\.(md|r|rmd|py|ipynb|sh|log|bak|tmp|pdf|html|png)$",
+    re.IGNORECASE,
+)
 _PACKED: dict[bytes, tuple[str, Callable[..., Any]]] = {
     rb"\x1f\x8b": ("gzip", gzip.open),
     rb"BZh\d1AY": ("bzip2", bz2.open),
@@ -49,6 +55,24 @@ def damaged(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(f"This is not a readable {what} ({error}). Save it again.") from None
+
+
+def data_files(folder: FilePath, what: str) -> list[Path]:
+    """In natural order. `what` is a plural, such as "replicates"."""
+    try:
+        entries = list(Path(folder).expanduser().iterdir())
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}. Name a folder of {what}.") from None
+    files = [path for path in entries if path.is_file() and not _NOT_DATA.search(path.name)]
+    if not files:
+        raise InputError(f"{folder} holds no {what}. Put one network a file in it.")
+    return sorted(files, key=lambda path: natural_key(path.name))
+
+
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """By which rep2 comes before rep10."""
+    parts = re.split(r"(\d{1,100})", name.casefold())
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)], name
 
 
 def file_bytes(path: FilePath) -> bytes:
@@ -81,9 +105,15 @@ def unpacked(data: bytes) -> bytes:
     return data
 
 
-def zip_member(data: bytes, name: str, size: int | None = None) -> bytes:
-    with damaged("zip archive"), zipfile.ZipFile(io.BytesIO(data)).open(name) as stream:
-        return stream.read(size) if size else b"".join(_chunks(stream))
+def zip_reader(data: bytes) -> Callable[..., bytes]:
+    """Gives a member's content by its name, or its first so many bytes."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+
+    def member(name: str, size: int | None = None) -> bytes:
+        with damaged("zip archive"), archive.open(name) as stream:
+            return stream.read(size) if size else b"".join(_chunks(stream))
+
+    return member
 
 
 def zip_members(data: bytes) -> list[str]:

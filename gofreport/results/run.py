@@ -140,7 +140,9 @@ class Audit(Record, frozen=True, kw_only=True):
     versions: dict[str, str]  # of gofreport, Python, the numerical libraries and the fits' tools
     machine: dict[str, str] = {}  # the kind of processor, and the BLAS
     settings: Settings
-    reading: dict[str, str | float | bool] = {}  # the reading options, with bare file names
+    reading: dict[
+        str, str | float | bool | list[str]
+    ] = {}  # the reading options, with bare file names
     network_from: str | None = None  # the model whose fit held the network, if none was given
     command: str | None = None  # the shell command that repeats the run, where there is one
     created: str | None = None  # ISO 8601, from SOURCE_DATE_EPOCH; no clock is read

@@ -20,7 +20,10 @@ def read_gml(text: str, relation: Relation) -> RawGraph:
     if not graphs:
         raise InputError("The GML file holds no graph. Export it again.")
     names = [fields.get("name", fields.get("label", "")) for fields in map(_fields, graphs)]
-    graph = graphs[relation.choose(names, "graphs")]
+    return relation.take(names, "graphs", lambda index: _graph(graphs[index]))
+
+
+def _graph(graph: Entries) -> RawGraph:
     nodes, edges = _records(graph, "node"), _records(graph, "edge")
     try:
         ids = [node.pop("id") for node in nodes]

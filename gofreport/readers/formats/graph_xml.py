@@ -126,19 +126,19 @@ class _Graph(ContentHandler):
     def raw_graph(self, relation: Relation) -> RawGraph:
         if not self.graphs:
             raise InputError("The file holds no graph. Export it again.")
-        index = relation.choose([graph[0] for graph in self.graphs], "graphs")
+        return relation.take([graph[0] for graph in self.graphs], "graphs", self._graph)
+
+    def _graph(self, index: int) -> RawGraph:
         _, declared, first_node, first_edge = self.graphs[index]
         end = "", None, len(self.ids), len(self.edges)
-        _, _, last_node, last_edge = [*self.graphs, end][index + 1]
-        self.ids, self.nodes = self.ids[first_node:last_node], self.nodes[first_node:last_node]
-        self.edges = self.edges[first_edge:last_edge]
+        _, _, last_node, last_edge = [*self.graphs[index + 1 : index + 2], end][0]
+        ids, nodes = self.ids[first_node:last_node], self.nodes[first_node:last_node]
+        edges = self.edges[first_edge:last_edge]
         default = declared or self.default_direction
-        sources, targets, directions, data = (
-            zip(*self.edges, strict=True) if self.edges else [()] * 4
-        )
-        raw = from_records(self.format, self.ids, self.nodes, (sources, targets), data)
+        sources, targets, directions, data = zip(*edges, strict=True) if edges else [()] * 4
+        raw = from_records(self.format, ids, nodes, (sources, targets), data)
         # igraph and graph-tool make the ids up, and keep the names in an attribute.
-        made_up = all(node == f"n{i}" for i, node in enumerate(self.ids))
+        made_up = all(node == f"n{i}" for i, node in enumerate(ids))
         raw.name_by_attribute("label", *["name"] * made_up)
         if default and not declared and not all(directions):
             raw.assumptions.append("The file states no direction, which in GEXF means undirected.")

@@ -42,7 +42,7 @@ def read_json(text: str, relation: Relation) -> RawGraph | Matrix | list[tuple[s
         if "nodes" not in data and inner:
             graphs = inner if "graphs" in data else [inner]
             names = [as_text(graph.get("id")) for graph in graphs]
-            data = data | graphs[relation.choose(names, "graphs")]
+            return relation.take(names, "graphs", lambda index: _graph(data | graphs[index]))
         return _graph(data)
 
 

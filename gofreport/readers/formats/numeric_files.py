@@ -9,7 +9,7 @@ from scipy import sparse
 
 from gofreport.core.errors import InputError
 from gofreport.core.limits import MAX_NODES, check_limit
-from gofreport.readers.matrix import Matrix
+from gofreport.readers.matrix import Matrix, layers
 from gofreport.readers.questions import Relation
 from gofreport.readers.unpack import damaged, split_lines
 
@@ -18,14 +18,20 @@ def read_numpy(data: bytes, relation: Relation) -> Matrix:
     with damaged("NumPy file of numbers"), warnings.catch_warnings(action="ignore"):
         loaded = np.load(io.BytesIO(data), allow_pickle=False)
         if isinstance(loaded, np.ndarray):
-            return Matrix("NumPy array", loaded)
+            return _array(loaded, relation)
         if "format" in loaded:
             check_limit(int(max(loaded["shape"])), MAX_NODES, "nodes")
             values = sparse.load_npz(io.BytesIO(data))
             if hasattr(values, "check_format"):
                 values.check_format(full_check=True)
             return Matrix("SciPy sparse matrix", values)
-        return Matrix("NumPy array", loaded[loaded.files[relation.choose(loaded.files, "arrays")]])
+        names = loaded.files
+        return relation.take(names, "arrays", lambda index: _array(loaded[names[index]], relation))
+
+
+def _array(values: np.ndarray, relation: Relation) -> Matrix:
+    stack = layers(values) if values.ndim == 3 and values.size else [values]
+    return relation.take([""] * len(stack), "matrices", lambda i: Matrix("NumPy array", stack[i]))
 
 
 def read_matrix_market(text: str) -> Matrix:

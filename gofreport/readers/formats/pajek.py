@@ -29,9 +29,16 @@ class _Section:
 def read_pajek(text: str, relation: Relation) -> RawGraph:
     sections = _sections(text)
     relations = _relations(sections)
-    _, vertices, ties = relations[relation.choose([r[0] for r in relations], "relations")]
+    of_nodes = [section for section in sections if section.kind in _OF_NODES]
+    return relation.take(
+        [name for name, _, _ in relations],
+        "relations",
+        lambda index: _graph(relations[index][1], [*relations[index][2], *of_nodes]),
+    )
+
+
+def _graph(vertices: _Section, sections: list[_Section]) -> RawGraph:
     raw = _nodes(vertices)
-    sections = [*ties, *(section for section in sections if section.kind in _OF_NODES)]
     edges: list[tuple[int, int, float, bool]] = []
     for section in sections:
         if section.kind in ("arcs", "edges", "arcslist", "edgeslist"):

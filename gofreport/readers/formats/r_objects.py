@@ -27,21 +27,25 @@ def read_r(data: bytes, relation: Relation) -> RawGraph | Matrix | Columns:
                 "This R file holds no statnet network, matrix or data frame. For an ergm fit give "
                 "--model ergm:FILE; write an igraph graph with write_graph(g, file, 'graphml')."
             )
-        obj = found[relation.choose([name for name, _ in found], "objects")][1]
-        if "network" in obj.attribute("class"):
-            return _network(obj)
-        if "data.frame" in obj.attribute("class"):
-            labels = obj.attribute("row.names")
-            columns = [(name, column.plain()) for name, column in obj.items().items()]
-            return [("", labels), *columns] if labels and isinstance(labels[0], str) else columns
-        return _matrix(obj)
+        names = [name for name, _ in found]
+        return relation.take(names, "objects", lambda index: _content(found[index][1], relation))
+
+
+def _content(obj: RObject, relation: Relation) -> RawGraph | Matrix | Columns:
+    if "network" in obj.attribute("class"):
+        return _network(obj)
+    if "data.frame" in obj.attribute("class"):
+        labels = obj.attribute("row.names")
+        columns = [(name, column.plain()) for name, column in obj.items().items()]
+        return [("", labels), *columns] if labels and isinstance(labels[0], str) else columns
+    return _matrix(obj, relation)
 
 
 def _readable(obj: Any, name: str, depth: int) -> Iterator[tuple[str, RObject]]:
     if not isinstance(obj, RObject):
         return
     classes = obj.attribute("class")
-    if {"network", "data.frame"} & set(classes) or len(obj.attribute("dim")) == 2:
+    if {"network", "data.frame"} & set(classes) or len(obj.attribute("dim")) in (2, 3):
         yield name, obj
     elif depth and classes in ([], ["network.list"]):
         names = obj.attribute("names") or [""] * len(obj.values)
@@ -81,12 +85,16 @@ def _network(obj: RObject) -> RawGraph:
     return raw
 
 
-def _matrix(obj: RObject) -> Matrix | Columns:
-    height, width = obj.attribute("dim")
+def _matrix(obj: RObject, relation: Relation) -> Matrix | Columns:
+    height, width, *_ = obj.attribute("dim")
     labels = [[as_text(v) for v in side.values] or None for side in obj.attribute("dimnames")]
-    rows, columns = labels or (None, None)
+    rows, columns, names = [*labels, None, None, None][:3]
     if any(isinstance(value, str) for value in obj.values[:height]):
         titles = columns or [f"V{i + 1}" for i in range(width)]
         return [(title, obj.values[i * height :][:height]) for i, title in enumerate(titles)]
-    values = np.array(obj.values, float).reshape(width, height).T
-    return Matrix("R matrix", values, rows, columns, 1)
+    stack = np.array(obj.values, float).reshape(-1, width, height)
+    return relation.take(
+        names or [""] * len(stack),
+        "matrices",
+        lambda index: Matrix("R matrix", stack[index].T, rows, columns, 1),
+    )

@@ -1,11 +1,13 @@
 """UCINET's DL text format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
 from gofreport.core.errors import InputError
+from gofreport.core.limits import MAX_NETWORKS
 from gofreport.readers.cells import numbers
 from gofreport.readers.matrix import Matrix
 from gofreport.readers.questions import Relation
@@ -26,9 +28,23 @@ def read_ucinet(text: str, relation: Relation) -> RawGraph:
     sizes = {key: int(n) for key, n in re.findall(r"\b(n[rcm]?)[\s=,]++(\d{1,30})", header)}
     count = max(sizes.get("nm", 1), 1)
     titles = labels.get("lev") or labels.get("mat") or []
-    chosen = relation.choose(
-        titles if len(titles) == count else [""] * min(count, 1000), "matrices"
+    split = cache(_words)
+    return relation.take(
+        titles if len(titles) == count else [""] * min(count, MAX_NETWORKS + 1),
+        "matrices",
+        lambda chosen: _graph(header, labels, data, split, sizes, chosen),
     )
+
+
+def _graph(
+    header: str,
+    labels: dict[str, list[str]],
+    data: str,
+    split: Callable[[str], list[str]],
+    sizes: dict[str, int],
+    chosen: int,
+) -> RawGraph:
+    count = max(sizes.get("nm", 1), 1)
     two_mode = "nr" in sizes and "nc" in sizes
     if not two_mode and "n" not in sizes:
         raise InputError("The DL header gives no size. Add N=, or NR= and NC=.")
@@ -45,7 +61,7 @@ def read_ucinet(text: str, relation: Relation) -> RawGraph:
     embeds = bool(embedded & {"", "row"}), bool(embedded & {"", "col"})
     if layout in ("fullmatrix", "upperhalf", "lowerhalf"):
         diagonal = not re.search(r"diagonal[\s=]++absent", header)
-        cells = _words(data)
+        cells = split(data)
         if len(cells) % count:
             raise InputError(f"The data do not divide into {count} matrices. Correct the header.")
         each = len(cells) // count

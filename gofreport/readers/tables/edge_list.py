@@ -30,7 +30,11 @@ _MOST_COLUMNS = 200
 def edge_list(table: Table, hints: Hints) -> RawGraph:
     if is_adjacency(table, hints):
         return adjacency_list(table, hints)
-    rows = pair_table(table, hints)
+    return listed_edges(pair_table(table, hints))
+
+
+def listed_edges(rows: PairTable) -> RawGraph:
+    table, hints = rows.table, rows.hints
     raw = rows.raw_graph("edge list")
     column = _chosen_column(rows, raw)
     unused = [i for i in rows.other_columns()[:_MOST_COLUMNS] if i != column]
@@ -107,6 +111,7 @@ def _weight_column(rows: PairTable) -> int | None:
         usable = [i for i in rows.named(headers.WEIGHTS) if any(rows.column(i))]
         return next((i for i in usable if all_values(rows.column(i)) or rows.profile(i).flag), None)
     index = max(rows.ends) + 1
+    index += index == rows.split_column
     if index >= rows.width and not rows.table.konect:
         return None
     column = rows.profile(index)

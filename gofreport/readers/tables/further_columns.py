@@ -8,7 +8,7 @@ import numpy as np
 
 from gofreport.core.arrays import Bools
 from gofreport.readers.cells import plain_whole
-from gofreport.readers.questions import Question
+from gofreport.readers.questions import Question, WhichNetwork
 from gofreport.readers.raw_graph import RawGraph
 from gofreport.readers.tables import headers
 from gofreport.readers.tables.adjacency import ADJACENCY, names_in
@@ -62,7 +62,7 @@ def check_further_ties(
     kept = (*rows.ends, *([] if weights is None else [weights]))
     other = {"it does not": rows.choice(*kept)}
     if doubtful:
-        raise Question(
+        raise (WhichNetwork if doubtful[1:] else Question)(
             f"Some rows may be no edges: {rows.titles(*doubtful)} could say so.",
             {f"ties in {rows.titles(i)}": rows.choice(*rows.ends, i) for i in doubtful[:6]} | other,
         )

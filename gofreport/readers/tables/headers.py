@@ -14,6 +14,12 @@ TARGETS = _words("target to dst dest destination receiver recipient alter end ci
 TIES = _words("tie edge link")
 WEIGHTS = _words("weight weights value w wt count strength freq frequency n") | TIES
 KINDS = _words("type kind relation relationship interaction layer edgetype tietype linktype")
+TIMES = _words("wave waveid time timestamp t period round date day week month year term phase")
+NETWORKS = frozenset(
+    word + end
+    for word in _words("network net graph group class classroom school household village team")
+    for end in ("", "id")
+)
 PROBABILITIES = _words(
     "probability probabilities prob proba p phat pred predicted prediction forecast score "
     "predictedprobability edgeprobability linkprobability"
@@ -90,9 +96,8 @@ def sounds_like_header(cell: str) -> bool:
 
 def looks_like(cell: str, names: Iterable[str]) -> bool:
     """Whether the cell has the form of one of the names, as n7 has that of n12, and x that of a."""
-    form = _form(cell)
-    return any(_form(name) == form for name in names)
+    return form(cell) in map(form, names)
 
 
-def _form(name: str) -> str:
+def form(name: str) -> str:
     return "a" if len(name) == 1 and name.isalpha() else re.sub(r"\d+", "0", name)

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from gofreport.core.arrays import Floats
 from gofreport.core.errors import InputError
 from gofreport.readers.cells import all_values, numbers, visible
@@ -23,6 +25,7 @@ class PairTable:
     hints: Hints
     ends: tuple[int, int] = (0, 1)
     value_column: int | None = None  # where the user named one
+    split_column: int | None = None  # which has no other job
     _profiles: dict[int, Column] = field(default_factory=dict)
 
     @property
@@ -52,7 +55,7 @@ class PairTable:
         return numbers(self.column(index), self.place)
 
     def other_columns(self) -> list[int]:
-        return [i for i in range(self.width) if i not in self.ends]
+        return [i for i in range(self.width) if i not in (*self.ends, self.split_column)]
 
     def named(self, words: Collection[str]) -> list[int]:
         header = self.header
@@ -95,6 +98,8 @@ class PairTable:
                 )
         raw = from_pairs(f"{kind} ({self.table.format})", *ends)
         raw.assumptions = self.table.assumptions
+        if self.split_column is not None:
+            raw.table_rows = np.arange(len(raw.tails))
         raw.spell_numbers_alike(self.hints.known if self.hints.shapes else ())
         seen: dict[str, str] = {}
         for name in raw.names:
@@ -110,6 +115,10 @@ def pair_table(table: Table, hints: Hints) -> PairTable:
     settle_first_lines(table, hints)
     rows = PairTable(table, hints)
     chosen = table.columns_named(hints.columns) if hints.columns else [0, 1]
+    if hints.split_by:
+        rows.split_column = split_column(table, hints.split_by)
+        if hints.columns and rows.split_column in chosen:
+            raise InputError("--split-by names one of the --columns. Name another.")
     if max(chosen) >= max(len(table.rows[0]), table.width):
         raise InputError(
             f"There is no column {max(chosen) + 1}: the first row is {some(table.rows[0])}. An "
@@ -125,6 +134,14 @@ def pair_table(table: Table, hints: Hints) -> PairTable:
     return rows
 
 
+def split_column(table: Table, name: str) -> int:
+    (index,) = table.columns_named([name])
+    if index >= max(len(table.rows[0]), table.width):
+        raise InputError(f"There is no column {name}: the first row is {some(table.rows[0])}.")
+    table.headed |= not name.isdecimal()
+    return index
+
+
 def _ends(rows: PairTable) -> tuple[int, int]:
     columns = [rows.profile(i) for i in range(min(max(rows.width, 2), _MOST_COLUMNS))]
     header, known = rows.header, rows.hints.known
@@ -135,7 +152,11 @@ def _ends(rows: PairTable) -> tuple[int, int]:
         proposed = named or ((1, 2) if first and len(columns) > 2 else (0, 1))
         if all(name in known for i in proposed for name in columns[i].names[:_MOST_COLUMNS]):
             return proposed
-    pairs = likely_pairs(columns, header)
+    usable = [i for i in range(len(columns)) if i != rows.split_column]
+    if len(usable) < 2:
+        raise InputError("Beside the --split-by column, the table needs a source and a target.")
+    titles = header and [header[i] if header[i:] else "" for i in usable]
+    pairs = [(usable[a], usable[b]) for a, b in likely_pairs([columns[i] for i in usable], titles)]
     if len(pairs) > 1:
         choices = {}
         for pair in pairs:
@@ -143,12 +164,12 @@ def _ends(rows: PairTable) -> tuple[int, int]:
             values = [i for i in rows.named(headers.WEIGHTS) if i not in pair]
             values += [i for i in range(max(pair) + 1, len(columns)) if columns[i].is_numeric]
             values += [i for i, column in enumerate(columns) if column.flag and i not in pair]
-            for i in dict.fromkeys(values):
+            for i in (i for i in dict.fromkeys(values) if i != rows.split_column):
                 if columns[i].flag or min(columns[i].numbers, default=1) <= 0:
                     choices[f"{meaning}, ties in {rows.titles(i)}"] = rows.choice(*pair, i)
             choices[meaning] = rows.choice(*pair)
         for i, column in enumerate(columns):
-            if i not in pairs[0] and column.could_be_answers and not column.flag:
+            if i in usable and i not in pairs[0] and column.could_be_answers and not column.flag:
                 for meaning, choice in rows.answers(i).items():
                     meaning = f"nodes in {rows.titles(*pairs[0])}, and {meaning}"
                     choices[meaning] = rows.choice(*pairs[0]) | choice

@@ -28,12 +28,17 @@ def workbook_table(data: bytes, title: str, relation: Relation) -> Table:
         names = [name for name in filled if tables[name][0].width > 1] or filled
         if not names:
             return Table("xlsx", [], [])
-        name = names[relation.choose(names, "sheets with tables")]
-        table, valueless = tables[name]
-        if valueless:
-            _check_formulas(_book(data, values=False)[name], valueless)
-    if len(sheets) > 1 and not relation.taken:
-        table.assumptions.append(f"The table is on the sheet {name!r}.")
+
+        def read(index: int) -> Table:
+            name = names[index]
+            table, valueless = tables[name]
+            if valueless:
+                _check_formulas(_book(data, values=False)[name], valueless)
+            return table
+
+        table = relation.take(names, "sheets with tables", read)
+    if len(sheets) > 1 and len(names) == 1 and not relation.taken:
+        table.assumptions.append(f"The table is on the sheet {names[0]!r}.")
     return table
 
 

@@ -1,6 +1,7 @@
 """The section from which a reviewer can tell what was done, and do it again."""
 
 import shlex
+from collections.abc import Mapping
 
 import msgspec
 
@@ -61,7 +62,7 @@ def _options(options: dict[str, object]) -> str:
     return "; ".join(f"{name.replace('_', ' ')}: {shown(value)}" for name, value in options.items())
 
 
-def _data(network: NetworkSummary, options: dict[str, str | float | bool]) -> Facts:
+def _data(network: NetworkSummary, options: Mapping[str, object]) -> Facts:
     changes = [
         f"{counted(count, noun)} {fate}"
         for count, noun, fate in (

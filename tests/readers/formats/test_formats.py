@@ -169,5 +169,5 @@ def test_arrays_of_objects_are_not_unpickled(tmp_path):
 def test_absent_file_and_folder(tmp_path):
     with pytest.raises(InputError, match=r"gone\.csv: There is no such file"):
         read_network(tmp_path / "gone.csv")
-    with pytest.raises(InputError, match="cannot be read"):
+    with pytest.raises(InputError, match="is a folder"):
         read_network(tmp_path)
