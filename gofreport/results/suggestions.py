@@ -7,16 +7,17 @@ import msgspec
 from gofreport.results.common import Record
 
 Mechanism: TypeAlias = Literal[
-    "degrees", "attribute", "pair covariate", "groups", "closure", "reciprocity"
+    "degrees", "attribute", "pair covariate", "groups", "closure", "reciprocity", "dispersion"
 ]
 # How an attribute or a pair covariate enters: same level, level effects, a rate for each pair of
 # levels, the sum of two numbers, their absolute difference, a pair's value, or its logarithm;
-# or the sum or the difference of two numbers' logarithms.
+# or the sum or the difference of two numbers' logarithms. For dispersion, the law of the counts.
 Form: TypeAlias = Literal[
-    "match", "factor", "mix", "cov", "absdiff", "value", "log", "log cov", "log absdiff"
-]
-# What `try` is. A spec or an ergm formula is a whole model; an ergm term is added to the fit's.
-Language: TypeAlias = Literal["spec", "ergm term", "ergm formula"]
+    "match", "factor", "mix", "cov", "absdiff", "value", "log", "log cov", "log absdiff",
+    "negbin", "hurdle",
+]  # fmt: skip
+# What `try` is. A spec or a formula is a whole model; an ergm term is added to the fit's.
+Language: TypeAlias = Literal["spec", "ergm term", "ergm formula", "ergm.count formula"]
 
 
 class Suggestion(Record, frozen=True, kw_only=True):

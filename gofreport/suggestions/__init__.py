@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
-from gofreport.core.arrays import Floats, Ints
+from gofreport.core.arrays import Floats, Ints, cached
 from gofreport.core.network import Network
 from gofreport.models.abilities import GivenOtherPairs, Predictor
 from gofreport.models.protocol import Fit
@@ -17,12 +17,21 @@ from gofreport.results.suggestions import Suggestion
 from gofreport.simulation.replicates import Replicates, evenly
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
-from gofreport.suggestions import attributes, closure, degrees, groups, pair_covariates, reciprocity
-from gofreport.suggestions.recipes import written
+from gofreport.suggestions import (
+    attributes,
+    closure,
+    degrees,
+    dispersion,
+    groups,
+    pair_covariates,
+    reciprocity,
+)
+from gofreport.suggestions.heavy_ties import HeavyTies
+from gofreport.suggestions.recipes import law_of, specs_by_law, written
 from gofreport.suggestions.regression import added, levelled
 from gofreport.suggestions.sample import Sample
 from gofreport.suggestions.screening import screen
-from gofreport.suggestions.search import Search
+from gofreport.suggestions.search import MOST_SUGGESTIONS, Search, Step
 from gofreport.suggestions.term import Setting, Term
 
 MECHANISMS = attributes, pair_covariates, degrees, reciprocity, closure, groups
@@ -44,39 +53,106 @@ def suggest(
     workers: Workers,
 ) -> list[Suggestion]:
     """`replicates` are those of the model's test, if it had one, and `result` has its verdict."""
-    free, labelled = fit.free_part(network), result.labelled
+    labelled = result.labelled
     predicts = fit.probabilities and (fit.law or not fit.details.ergm_terms or _is_conditional(fit))
-    if (
-        not (predicts or replicates)
-        or not _can_be_fitted(free)
-        or any(each.kind in UNRELIABLE for each in result.diagnoses)
-    ):
+    if not (predicts or replicates) or any(each.kind in UNRELIABLE for each in result.diagnoses):
         return []
-    has_degrees = "degrees" in fit.fitted or "degrees" in result.keeps
+    has_degrees = not {"degrees", "strengths"}.isdisjoint([*fit.fitted, *result.keeps])
+    has_degrees |= bool(fit.weights) and "strengths" in fit.related
     seed = int(streams.rng().integers(2**63))
-    setting = Setting(free, bool(fit.details.ergm_terms), has_degrees, seed)
-    terms = [term for each in MECHANISMS for term in each.terms(setting) if not _has(fit, term)]
-    if result.family == "graphon" and "block counts" in result.keeps:
-        # Its test already allows any number of blocks, so no block model would mend the misfit.
-        terms = [term for term in terms if term.mechanism != "groups"]
+    setting = Setting(fit.free_part(network), bool(fit.details.ergm_terms), has_degrees, seed)
     few = replicates and _few(replicates.on(network) if labelled else replicates)
-    p_values, trials = _screened(network, terms, few, labelled, workers), _trials(terms)
-    left = {term: p for term, p in p_values.items() if p * trials[term] <= alpha}
-    # The search for groups is costly, so it needs some sign of a misfit.
-    if not any(term.count or result.verdict != "not rejected" for term in left):
-        return []
+    inquiry = _Inquiry(setting, fit, result, alpha, streams, workers)
+    if fit.weighted:
+        return inquiry.of_weights(network, few)
+    return list(written(setting, fit, result, inquiry.steps(network, few)))
 
-    shadowed = _shadowed(fit, setting, labelled)
-    count = min(SHADOW_EDGES // free.edge_count + 1, MOST_SHADOWS)
-    places = evenly(few.count, count) if few and shadowed else np.arange(0)
-    probabilities = _offset(free, fit, few, places, labelled)
-    shadows = [fit.free_part(few[int(place)]) for place in places if few]
-    samples = []
-    for place, each in enumerate([free, *filter(_can_be_fitted, shadows)]):
-        sample = levelled(Sample.of(each, probabilities, streams.child("pairs").rng(place)))
-        samples.append(added(sample, reciprocity.fit(sample)) if fit.dyads else sample)
-    steps = Search(samples[0], samples[1:], shadowed, left, trials, alpha).steps()
-    return list(written(setting, fit, result, list(steps)))
+
+@dataclass(frozen=True)
+class _Inquiry:
+    setting: Setting
+    fit: Fit
+    result: ModelResult
+    alpha: float
+    streams: Streams
+    workers: Workers
+    laws: Sequence[Term] = ()  # the other laws of weights that are tried
+
+    @cached
+    def terms(self) -> list[Term]:
+        fit, result = self.fit, self.result
+        found = [x for each in MECHANISMS for x in each.terms(self.setting) if not _has(fit, x)]
+        if result.family == "graphon" and "block counts" in result.keeps:
+            # Its test already allows any number of blocks, so no block model would mend the misfit.
+            return [term for term in found if term.mechanism != "groups"]
+        return found
+
+    @cached
+    def trials(self) -> dict[Term, int]:
+        return _trials([*self.terms, *self.laws])
+
+    def steps(
+        self, network: Network, few: Replicates | None, heavy: HeavyTies | None = None
+    ) -> list[Step]:
+        """`network` and its replicates are binary."""
+        fit, setting, labelled = self.fit, self.setting, self.result.labelled
+        if not _can_be_fitted(free := setting.network):
+            return []
+        p_values = _screened(network, self.terms, few, labelled, self.workers)
+        left = {term: p for term, p in p_values.items() if p * self.trials[term] <= self.alpha}
+        # The search for groups is costly, so it needs some sign of a misfit.
+        if not any(term.count or self.result.verdict != "not rejected" for term in left):
+            return []
+
+        shadowed = _shadowed(fit, setting, labelled)
+        count = min(SHADOW_EDGES // free.edge_count + 1, MOST_SHADOWS)
+        places = evenly(few.count, count) if few and shadowed else np.arange(0)
+        probabilities = (
+            heavy.probabilities
+            if heavy and heavy.law
+            else _offset(free, fit, few, places, labelled)
+        )
+        shadows = [fit.free_part(few[int(place)]) for place in places if few]
+        samples = []
+        for place, each in enumerate([free, *filter(_can_be_fitted, shadows)]):
+            rng = self.streams.child("pairs").rng(place)
+            sample = levelled(Sample.of(each, probabilities, rng))
+            sample = heavy.recalibrated(sample, setting) if heavy else sample
+            samples.append(added(sample, reciprocity.fit(sample)) if fit.tie_dyads else sample)
+        return list(
+            Search(samples[0], samples[1:], shadowed, left, self.trials, self.alpha).steps()
+        )
+
+    def of_weights(self, network: Network, few: Replicates | None) -> list[Suggestion]:
+        """Terms are sought among the heavy ties, and then a law with those terms in the model."""
+        fit, law = self.fit, law_of(network, self.fit)
+        if not (law and (few or fit.weights)):
+            return []
+        heavy = HeavyTies.of(self.setting.network, fit.weights if self.result.labelled else None)
+        ties = heavy(network, self.streams.child("heavy").rng())
+        setting = replace(self.setting, network=fit.free_part(ties), law=law)
+        own = replace(self, setting=setting, laws=list(dispersion.terms(setting, fit)))
+        steps = own.steps(ties, few and heavy.in_each(few), heavy)
+        whole = replace(setting, network=self.setting.network)
+        return list(written(whole, fit, self.result, own.with_law(network, few, steps)))
+
+    def with_law(self, network: Network, few: Replicates | None, steps: list[Step]) -> list[Step]:
+        """A missing term looks like overdispersion, so a law that gains less goes last."""
+        trials = {term: self.trials[term] for term in self.laws}
+        if not trials or (self.result.verdict == "not rejected" and not steps):
+            return steps
+        step, given = None, False
+        if self.result.family and not self.result.wrapper:
+            specs, given = specs_by_law(
+                replace(self.setting, network=network), self.fit, self.result, steps, self.laws
+            )
+            rng = self.streams.child("laws").rng()
+            step = dispersion.by_refitting(network, specs, trials, self.alpha, rng)
+        elif few:
+            step = dispersion.by_replicates(network, few, trials, self.alpha, self.workers)
+        if step and (not steps or step.nats > steps[0].nats):
+            return [step, *steps][:MOST_SUGGESTIONS]
+        return [*steps, step][:MOST_SUGGESTIONS] if step and given else steps
 
 
 def _can_be_fitted(network: Network) -> bool:
@@ -90,8 +166,8 @@ def _is_conditional(fit: Fit) -> bool:
 def _has(fit: Fit, term: Term) -> bool:
     """Whether the model has the term, or one with which ergm would find it collinear."""
     if term.mechanism == "reciprocity":
-        return fit.dyads is not None or "mutual" in fit.details.ergm_terms
-    own = {"closure": ("gwesp", "dgwesp", "gwb1dsp"), "degrees": degrees.ERGM_TERMS}
+        return fit.tie_dyads is not None or "mutual" in fit.details.ergm_terms
+    own = {"closure": closure.ERGM_TERMS, "degrees": degrees.ERGM_TERMS}
     if "factor" in term.forms and f"mixing:{term.covariate}" in fit.related:
         own["attribute"] = "nodecov", "b1cov", "b2cov"
     return not fit.details.ergm_terms.isdisjoint(own.get(term.mechanism, ()))

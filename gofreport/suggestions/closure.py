@@ -14,6 +14,7 @@ from gofreport.suggestions.sample import Sample
 from gofreport.suggestions.term import Gain, Setting, Term
 
 LEAST_DECAY = 0.25  # as in statnet's tutorial
+ERGM_TERMS = "gwesp", "dgwesp", "gwb1dsp", "transitiveweights"
 MOST_PATHS = 10**8  # of two steps, beyond which four-cycles are not tried
 
 

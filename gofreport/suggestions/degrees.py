@@ -17,16 +17,17 @@ from gofreport.suggestions.term import Gain, Setting, Term
 DECAY = 0.5  # of gwdegree
 _RATIO = 1 - math.exp(-DECAY)
 PRECISIONS = 0.1, 1e4  # of the node effects
-ERGM_TERMS = "gwdegree", "gwodegree", "gwidegree", "gwb1degree", "gwb2degree"
+ERGM_TERMS: tuple[str, ...] = "gwdegree", "gwodegree", "gwidegree", "gwb1degree", "gwb2degree"
+ERGM_TERMS += "nodecovar", "nodeocovar", "nodeicovar", "b1sociality", "b2sociality"
 
 
 def terms(setting: Setting) -> Iterator[Term]:
     if setting.has_degrees:
         return
-    if setting.ergm:
+    if setting.ergm and not setting.law:
         yield Term("degrees", _fit_gwdegree, _gwdegree)
     else:
-        yield Term("degrees", _fit_effects, _root_degrees, one_sided=True, by_node=True)
+        yield Term("degrees", fit_effects, _root_degrees, one_sided=True, by_node=True)
 
 
 def _degrees(network: Network) -> list[Ints]:
@@ -43,7 +44,7 @@ def _root_degrees(network: Network) -> Floats:
     )
 
 
-def _fit_effects(sample: Sample) -> Gain:
+def fit_effects(sample: Sample) -> Gain:
     degrees, dispersion = _degrees(sample.network), sample.dispersion - sample.returned
     cuts = [len(degrees[0])][: len(degrees) - 1]
     means = np.split(sample.by_role(sample.expected), cuts)

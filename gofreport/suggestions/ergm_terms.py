@@ -1,6 +1,7 @@
 """A term as it is written in a formula of R's ergm."""
 
 import json
+from collections.abc import Sequence
 
 from gofreport.core.network import Network
 from gofreport.results.suggestions import Form, Mechanism
@@ -8,6 +9,7 @@ from gofreport.suggestions import closure, degrees
 from gofreport.suggestions.attributes import sides_with
 
 _DEGREES = {"undirected": ("",), "directed": ("o", "i"), "bipartite": ("b1", "b2")}
+_LAWS = {"negbin": "sum(pow = 1/2)", "hurdle": "nonzero"}
 _ANY_KIND = {"match": "nodematch", "mix": "nodemix", "absdiff": "absdiff", "value": "edgecov"}
 
 
@@ -21,6 +23,18 @@ def of_structure(network: Network, mechanism: Mechanism) -> list[str]:
         return [f"gwesp{arguments}"]
     # Alone, gwb1dsp counts the paths through a column, so it would only mend their degrees.
     return [f"gwb1dsp{arguments}", of_structure(network, "degrees")[1]]
+
+
+def of_weights(network: Network, mechanism: Mechanism, forms: Sequence[Form] = ()) -> list[str]:
+    """For a valued ERGM. ergm has no term for closure between two sides."""
+    if mechanism == "degrees" and network.bipartite:
+        return ["b1sociality", "b2sociality"]
+    if mechanism == "degrees":
+        options = 'center = TRUE, transform = "sqrt"'
+        return [f"node{kind}covar({options})" for kind in _DEGREES[network.kind]]
+    if mechanism == "closure":
+        return ['transitiveweights("min", "max", "min")'] * (not network.bipartite)
+    return ['mutual(form = "min")'] if mechanism == "reciprocity" else [_LAWS[x] for x in forms]
 
 
 def of_covariate(network: Network, name: str, form: Form) -> list[str]:

@@ -12,7 +12,7 @@ from gofreport.results.suggestions import Form, Language, Suggestion
 from gofreport.suggestions import ergm_terms
 from gofreport.suggestions.attributes import ADDITIVE
 from gofreport.suggestions.search import Step
-from gofreport.suggestions.term import MOST_NODES_APART, Setting
+from gofreport.suggestions.term import COUNT_LAWS, MOST_NODES_APART, Setting, Term
 
 _OPTIONS: dict[Form, str] = {
     "match": "match", "factor": "factor", "absdiff": "absdiff", "mix": "mix", "cov": "cov",
@@ -28,24 +28,24 @@ def written(
 ) -> Iterator[Suggestion]:
     network, recipe = setting.network, _Recipe.of(setting, fit, result)
     present = set(fit.details.ergm_terms)
-    for step in steps:
-        term, recipe = step.term, recipe.plus(step)
+    for place, step in enumerate(steps):
+        term, recipe = step.term, recipe.plus(step, network)
         language: Language = "ergm term"
+        # No family has closure, nor weights that are returned.
+        in_family = {"closure": False, "reciprocity": recipe.mutual}.get(term.mechanism, True)
         if setting.ergm:
-            own = [ergm_terms.of_covariate(network, term.covariate or "", x) for x in term.forms]
-            if not own:
-                named = {
-                    x.partition("(")[0]: x for x in ergm_terms.of_structure(network, term.mechanism)
-                }
-                own = [[text for name, text in named.items() if name not in present]]
-                present |= named.keys()
-            text, extends = " + ".join(each for some in own for each in some), True
-        elif spec := term.mechanism != "closure" and recipe.spec(
-            network, term.mechanism == "groups"
-        ):
+            text, extends = " + ".join(_ergm_terms(setting, term, present)), True
+        elif term.mechanism == "dispersion" and not place and result.family:
+            text, extends, language = _own_spec(result, term.forms[0]), True, "spec"
+        elif spec := in_family and recipe.spec(network, term.mechanism == "groups"):
             (text, extends), language = spec, "spec"
+        elif setting.law:
+            text, extends = recipe.valued_formula(network, term), False
+            language = "ergm.count formula"
         else:
             (text, extends), language = recipe.formula(network), "ergm formula"
+        if not text:
+            continue
         if result.family == "graphon" and recipe.hidden != "graphon":
             extends = False  # blocks have taken the place of the smoothing
         yield Suggestion(
@@ -61,6 +61,51 @@ def written(
         )
 
 
+def law_of(network: Network, fit: Fit) -> str | None:
+    """The law that specs are to have: the model's own, or the widest that suits the weights."""
+    weights = network.edge_weights
+    if fit.weights and fit.weights.name in (*COUNT_LAWS, "lognormal"):
+        return fit.weights.name
+    if (weights < 0).any():
+        return None
+    is_whole = fit.weights.counts if fit.weights else not (weights % 1).any()
+    return "hurdle" if is_whole else "lognormal"
+
+
+def specs_by_law(
+    setting: Setting, fit: Fit, result: ModelResult, steps: Sequence[Step], laws: Sequence[Term]
+) -> tuple[dict[Term | None, str], bool]:
+    """The model with the steps, under its own law and each other; and whether it has them all."""
+    recipe, network = _Recipe.of(setting, fit, result), setting.network
+    for step in steps:
+        recipe = recipe.plus(step, network)
+    specs, whole = {}, not (recipe.closure or recipe.returned)
+    for term in (None, *laws):
+        law = term.forms[0] if term else str(setting.law)
+        spec = replace(recipe, law=law).spec(network, False) if steps else None
+        specs[term] = spec[0] if spec else _own_spec(result, law)
+        whole &= spec[1] if spec else not steps
+    return specs, whole
+
+
+def _own_spec(result: ModelResult, law: str) -> str:
+    options = result.options | {"weights": law}
+    return f"{result.family}:{','.join(f'{key}={value}' for key, value in options.items())}"
+
+
+def _ergm_terms(setting: Setting, term: Term, present: set[str]) -> list[str]:
+    """Adds to `present` the names of the structural terms, none of which is given twice."""
+    network = setting.network
+    if name := term.covariate:
+        return [each for x in term.forms for each in ergm_terms.of_covariate(network, name, x)]
+    if setting.law:
+        return ergm_terms.of_weights(network, term.mechanism, term.forms)
+    named = {x.partition("(")[0]: x for x in ergm_terms.of_structure(network, term.mechanism)}
+    new = [text for name, text in named.items() if name not in present]
+    present |= named.keys()
+    return new
+
+
 @dataclass(frozen=True)
 class _Recipe:
     """A model as its ingredients. Of one that is not built in, those that are known."""
@@ -71,31 +116,47 @@ class _Recipe:
     blocks: int  # how many there are, given or estimated
     hidden: str | None  # the family that estimates groups or positions
     size: str  # its option for their number
+    law: str | None  # of the weights
     closure: bool = False
+    returned: bool = False  # weights are, in a way that `mutual` does not give
 
     @classmethod
     def of(cls, setting: Setting, fit: Fit, result: ModelResult) -> "_Recipe":
         options, family = result.options, result.family
         covariates = [
-            (form, name.strip())
+            (
+                form,
+                f"log({name.strip()})" if (family, form) == ("gravity", "value") else name.strip(),
+            )
             for form, option in _OPTIONS.items()
             for name in str(options.get(option, "")).split("+")
             if name.strip()
         ]
+        if family == "gravity":
+            covariates = [
+                (form, f"log({name})" if form == "value" and not name.startswith("log(") else name)
+                for form, name in covariates
+            ]
         covariates += [("mix", str(options["by"]))] if "by" in options else []
-        estimates = family not in (None, "er", "beta", "logit") and "by" not in options
+        estimates = family not in (None, "er", "beta", "logit", "gravity") and "by" not in options
         sides = 1 + setting.network.bipartite
         return cls(
             tuple(covariates),
             setting.has_degrees,
-            fit.dyads is not None,
+            fit.tie_dyads is not None,
             max((int(fit.blocks.labels.max()) + 1) // sides, 1) if fit.blocks else 1,
             family if estimates and options.get("k") != 1 else None,
             "".join(f"{key}={options[key]}" for key in ("k", "d") if options.get(key, 1) != 1),
+            setting.law,
         )
 
-    def plus(self, step: Step) -> "_Recipe":
+    def plus(self, step: Step, network: Network) -> "_Recipe":
         term = step.term
+        if term.mechanism == "dispersion":
+            return replace(self, law=term.forms[0])
+        if term.mechanism == "reciprocity" and self.law:
+            of_ties = self.law in ("hurdle", "lognormal") and _returns_ties(network)
+            return replace(self, mutual=of_ties, returned=not of_ties)
         if term.covariate:
             more: list[tuple[Form, str]] = [
                 (_OF_LOGARITHM[form], f"log({term.covariate})")
@@ -149,7 +210,8 @@ class _Recipe:
             family, options, whole = "logit", self._regression(coarse), not (self.hidden or coarse)
         if any(set(name) & set("+=") or name != name.strip() for _, name in self.covariates):
             return None  # a spec cannot spell it
-        listed = ",".join(filter(None, [*options, "mutual=yes" * self.mutual]))
+        options += ["mutual=yes" * self.mutual, f"weights={self.law}" if self.law else ""]
+        listed = ",".join(filter(None, options))
         return ":".join(filter(None, [family, listed])), whole
 
     def _regression(self, coarse: bool) -> list[str]:
@@ -172,3 +234,23 @@ class _Recipe:
         terms += ergm_terms.of_structure(network, "degrees") * self.nodes
         terms += ergm_terms.of_structure(network, "closure") * self.closure
         return " + ".join(dict.fromkeys(terms)), not (self.hidden or self.nodes)
+
+    def valued_formula(self, network: Network, term: Term) -> str:
+        """Empty where ergm.count has no such model."""
+        if self.law not in COUNT_LAWS or (term.mechanism == "closure" and network.bipartite):
+            return ""
+        terms = ["sum", *["nonzero"] * (self.law != "poisson")]
+        for form, name in self.covariates:
+            terms += ergm_terms.of_covariate(network, name, form)
+        terms += ergm_terms.of_weights(network, "reciprocity") * (self.mutual or self.returned)
+        terms += ergm_terms.of_weights(network, "degrees") * self.nodes
+        terms += ergm_terms.of_weights(network, "closure") * self.closure
+        return " + ".join(terms)
+
+
+def _returns_ties(network: Network) -> bool:
+    """Whether more ties are returned than their ends' degrees give, by three standard errors."""
+    tails, heads = network.edges
+    chances = (network.out_degrees[heads] * network.in_degrees[tails] / len(tails)).clip(max=1)
+    surplus = network.has_edges(heads, tails).sum() - chances.sum()
+    return bool(surplus > 3 * (2 * chances @ (1 - chances)) ** 0.5 + 2)

@@ -28,7 +28,7 @@ def screen(
     """Each term's own p-value."""
 
     def counts(drawn: Network, _: Generator | None) -> list[Floats]:
-        found = [np.array([drawn.edge_count], float)]
+        found = [np.array([drawn.total_weight])]
         for term in terms:
             assert term.count
             values = term.count(drawn)

@@ -87,6 +87,7 @@ class Search:
         return closure, [step] if step else []
 
     def tried(self, term: Term) -> Step | None:
+        assert term.fit
         gain = term.fit(self.sample)
         if term.mechanism not in self.shadowed or not self.shadows:
             return self._step(term, gain, [None] * len(self.shadows))

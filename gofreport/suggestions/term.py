@@ -11,6 +11,7 @@ from gofreport.core.network import Network
 from gofreport.results.suggestions import Form, Mechanism
 from gofreport.suggestions.sample import Sample
 
+COUNT_LAWS = "poisson", "negbin", "hurdle"
 MOST_NODES_APART = 2000  # for which `logit` surely has room for a value a pair
 
 
@@ -38,7 +39,7 @@ class Gain:
 @dataclass(frozen=True, eq=False)
 class Term:
     mechanism: Mechanism
-    fit: Callable[[Sample], Gain]
+    fit: Callable[[Sample], Gain] | None  # None for a law of weights, which is no regression
     # What a model that lacks the term gets wrong. None where no cheap count shows that.
     count: Callable[[Network], Floats] | None
     covariate: str | None = None
@@ -60,3 +61,4 @@ class Setting:
     ergm: bool  # the terms must be ones that ergm has
     has_degrees: bool  # the model has an effect for each node
     seed: int
+    law: str | None = None  # of the weights, as a spec would have it

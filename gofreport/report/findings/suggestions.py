@@ -19,6 +19,8 @@ _FORMS = {
     "log": "the logarithm of {}",
     "log cov": "the sum of log {}",
     "log absdiff": "the difference in log {}",
+    "negbin": "overdispersion of the counts",
+    "hurdle": "a chance of a tie that is apart from its count",
 }
 
 
@@ -34,17 +36,20 @@ def advice(model: ModelResult, alpha: float) -> Iterator[Advice]:
     for place, each in enumerate(model.suggestions):
         gain = f"gain {number(round(each.gain))}, p {_p_value(each, alpha)}"
         yield Advice(
-            f"{'Then add' if place else 'Add'} {_term(each)} ({gain}). {_lead_in(each)}", each.try_
+            f"{'Then add' if place else 'Add'} {_term(each, model.weighted)} ({gain}). {_lead_in(each)}",
+            each.try_,
         )
 
 
-def _term(suggestion: Suggestion) -> str:
+def _term(suggestion: Suggestion, weighted: bool) -> str:
     if suggestion.forms:
         return listed(_FORMS[form].format(suggestion.covariate) for form in suggestion.forms)
     if suggestion.mechanism == "groups":
         count = suggestion.groups
         return f"unobserved groups, about {count} in all" if count else "unobserved groups"
-    return "a term for degrees" if suggestion.mechanism == "degrees" else suggestion.mechanism
+    if suggestion.mechanism == "degrees":
+        return f"a term for {'strengths' if weighted else 'degrees'}"
+    return suggestion.mechanism
 
 
 def _p_value(suggestion: Suggestion, alpha: float) -> str:
@@ -57,6 +62,8 @@ def _lead_in(suggestion: Suggestion) -> str:
         return "In ergm, with its matrix as a network attribute:"
     if suggestion.language == "ergm term":
         return "In the formula:"
+    if suggestion.language == "ergm.count formula":
+        return "A valued ERGM that has it, with a Poisson reference:"
     if suggestion.language == "ergm formula":
         return "As an ERGM:" if suggestion.extends else "An ERGM that has it:"
     return "Try:" if suggestion.extends else "Another model that has it:"
@@ -67,7 +74,7 @@ def suggestions_table(results: Results) -> Iterator[Table]:
     rows: list[list[Entry]] = [
         [
             model.name,
-            capital(_term(each)),
+            capital(_term(each, model.weighted)),
             each.gain,
             _p_value(each, alpha).removeprefix("= "),
             Cell(text=each.try_, reason=None if each.extends else "Not all of the model is kept."),
@@ -84,5 +91,8 @@ def suggestions_table(results: Results) -> Iterator[Table]:
             "Each term was tried on top of its model and of the terms above it. The gain "
             "estimates the rise in log-likelihood, in nats, less a cost for each parameter. The "
             "p-value allows for every term tried. A term that fits better is not thereby the "
-            "cause of the ties. Terms with brackets are for R's ergm.",
+            "cause of the ties. Terms with brackets are for R's ergm."
+            + " For a model of weights, a term's gain is in telling which ties are heavy, and "
+            "understates that in the weights' likelihood."
+            * any(model.weighted and model.suggestions for model in results.models),
         )
