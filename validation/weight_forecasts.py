@@ -107,7 +107,9 @@ def drawn(
 
 def _weights(law: str, logs: Floats, density: float, rng: Generator) -> Floats:
     if law in ("poisson", "negbin"):
-        means = np.exp(logs + brentq(lambda x: 1 - density - np.exp(-np.exp(logs + x)).mean(), -30, 30))
+        means = np.exp(
+            logs + brentq(lambda x: 1 - density - np.exp(-np.exp(logs + x)).mean(), -30, 30)
+        )
         if law == "negbin":  # from twice to five times the variance, at the mean
             shape = means.mean() / rng.uniform(1, 4)
             means *= rng.gamma(shape, 1 / shape, len(logs))
@@ -127,7 +129,10 @@ def _weights(law: str, logs: Floats, density: float, rng: Generator) -> Floats:
 
 def _add_cliques(weights: Floats, pairs: Bools, rng: Generator) -> None:
     """Small meetings, each of which adds a typical tie's weight to the pairs in it."""
-    wanted, typical = weights.sum() * rng.uniform(1.2, 1.6), np.ceil(np.median(weights[weights > 0]))
+    wanted, typical = (
+        weights.sum() * rng.uniform(1.2, 1.6),
+        np.ceil(np.median(weights[weights > 0])),
+    )
     while weights.sum() < wanted:
         members = rng.choice(len(pairs), rng.integers(3, 6), replace=False)
         clique = np.zeros_like(pairs)
@@ -189,5 +194,7 @@ def suggestion_table(planted_each: int, true: int) -> str:
         totals += counts
     nothing = each(partial(told, None), true)
     rows.append(["**Any one**", *totals])
-    rows.append(["**Nothing**", true, sum(x for x, _ in nothing), "", sum(bool(x) for _, x in nothing)])
+    rows.append(
+        ["**Nothing**", true, sum(x for x, _ in nothing), "", sum(bool(x) for _, x in nothing)]
+    )
     return markdown(["Planted", "Networks", "Rejected", "Named first", "Told something else"], rows)

@@ -1,7 +1,9 @@
 """Tests of one model against another: likelihood ratio, Cox, Vuong and encompassing."""
 
+from contextlib import suppress
 from itertools import permutations
 
+import msgspec
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse.linalg import lsqr
@@ -19,6 +21,7 @@ from gofreport.comparison.design import design_matrix, is_linear, regression
 from gofreport.core.arrays import Floats
 from gofreport.core.errors import FitError
 from gofreport.core.network import Network
+from gofreport.models.families import FAMILIES, Family
 from gofreport.models.families.family import bernoulli_log_likelihood
 from gofreport.models.family_specs import families_in
 from gofreport.models.protocol import Fit, Fitter
@@ -139,17 +142,38 @@ def _gain(network: Network, refit: Fitter, rng: Generator) -> float:
 def _is_within(contest: Contest, small: Entrant, large: Entrant) -> bool:
     key = f"{small.name!r} within {large.name!r}"
     if key not in contest.shared:
-        inner, outer = small.fit, large.fit
-        contest.shared[key] = inner and outer and _is_special_case(contest, inner, outer)
+        laws = _law(small), _law(large)
+        widened = laws == ("poisson", "negbin")
+        contest.shared[key] = (small.fit and large.fit and (widened or laws[0] == laws[1])) and (
+            (widened and _but_for_law(small) and _but_for_law(small) == _but_for_law(large))
+            or _is_special_case(contest, _of_ties(contest, small), _of_ties(contest, large))
+        )
     return bool(contest.shared[key])
+
+
+def _but_for_law(entrant: Entrant) -> Family | None:
+    """A built-in model, without its `weights=`."""
+    result = entrant.result
+    if not result.family or result.wrapper:
+        return None
+    options = {key: value for key, value in result.options.items() if key != "weights"}
+    return msgspec.convert(options, FAMILIES[result.family])
+
+
+def _of_ties(contest: Contest, entrant: Entrant) -> Fit:
+    """For a built-in model of weights, the binary fit that has its terms, if there is one."""
+    key, fit, family = f"ties of {entrant.name!r}", entrant.fitted(), _but_for_law(entrant)
+    if key not in contest.shared and fit.weighted and family and family.name != "gravity":
+        with suppress(FitError):
+            contest.shared[key] = family.fit(contest.network.ties, contest.streams.rng())
+    return contest.shared.get(key, fit)
 
 
 def _is_special_case(contest: Contest, small: Fit, large: Fit) -> bool:
     """Whether a random member of the one family is in the other."""
     if not (is_linear(small) and is_linear(large)) or small.estimated_blocks:
         return False
-    laws = _law(small), _law(large)
-    if small.dyads or large.dyads or not (laws[0] == laws[1] or laws == ("poisson", "negbin")):
+    if small.dyads or large.dyads:
         return False
     try:
         inner, outer = (design_matrix(contest.network, fit) for fit in (small, large))
@@ -162,13 +186,16 @@ def _is_special_case(contest: Contest, small: Fit, large: Fit) -> bool:
 
 def _vuong(contest: Contest, null: Entrant, rival: Entrant) -> list[Cell]:
     network, fits = contest.network, (null.fitted(), rival.fitted())
-    if any(fit.estimated_blocks or not is_linear(fit) for fit in fits):
-        raise FitError("It needs two regular models, with no estimated blocks or positions.")
     _refuse_unlike(null, rival)
     if _is_within(contest, null, rival):
         raise FitError("The models are nested.")
-    if _law(fits[0]) != _law(fits[1]):
+    terms = _of_ties(contest, null), _of_ties(contest, rival)
+    if any(fit.estimated_blocks or not is_linear(fit) for fit in terms):
+        raise FitError("It needs two regular models with known terms, and no hidden structure.")
+    if _law(null) != _law(rival):
         raise FitError("One law of weights can pass into the other, which the test forbids.")
+    for fit in terms:
+        regression(network, fit)  # refuses dyads, and more pairs than can be listed
     first, second = (_losses(network, fit) for fit in fits)
     scored = Scored.of(network, Listing(*network.pairs()), np.zeros(len(first)))
     gains = first - second
@@ -180,14 +207,14 @@ def _vuong(contest: Contest, null: Entrant, rival: Entrant) -> list[Cell]:
     return [Cell(value=float(ndtr(-lead / error)))]
 
 
-def _law(fit: Fit) -> str | None:
-    return fit.weights.name if fit.weights else None
+def _law(entrant: Entrant) -> str:
+    fit = entrant.fit
+    return fit.weights.name if fit and fit.weights else str(entrant.outcome)
 
 
 def _losses(network: Network, fit: Fit) -> Floats:
-    """Of every observed pair, at the maximum of the likelihood."""
-    if not fit.weights:
-        _, outcomes, chances = regression(network, fit)
-        return log_losses(outcomes > 0, chances)
-    design_matrix(network, fit)  # refuses a network whose pairs are too many to list
-    return -fit.weights.log_probabilities(*network.pairs(), network.weights_of(*network.pairs()))
+    pairs = network.pairs()
+    if fit.weights:
+        return -fit.weights.log_probabilities(*pairs, network.weights_of(*pairs))
+    assert fit.odds
+    return log_losses(network.has_edges(*pairs), fit.odds.probabilities(*pairs))

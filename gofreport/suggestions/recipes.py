@@ -124,10 +124,7 @@ class _Recipe:
     def of(cls, setting: Setting, fit: Fit, result: ModelResult) -> "_Recipe":
         options, family = result.options, result.family
         covariates = [
-            (
-                form,
-                f"log({name.strip()})" if (family, form) == ("gravity", "value") else name.strip(),
-            )
+            (form, name.strip())
             for form, option in _OPTIONS.items()
             for name in str(options.get(option, "")).split("+")
             if name.strip()

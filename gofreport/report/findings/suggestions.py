@@ -35,10 +35,8 @@ class Advice:
 def advice(model: ModelResult, alpha: float) -> Iterator[Advice]:
     for place, each in enumerate(model.suggestions):
         gain = f"gain {number(round(each.gain))}, p {_p_value(each, alpha)}"
-        yield Advice(
-            f"{'Then add' if place else 'Add'} {_term(each, model.weighted)} ({gain}). {_lead_in(each)}",
-            each.try_,
-        )
+        add = f"{'Then add' if place else 'Add'} {_term(each, model.weighted)}"
+        yield Advice(f"{add} ({gain}). {_lead_in(each)}", each.try_)
 
 
 def _term(suggestion: Suggestion, weighted: bool) -> str:

@@ -93,17 +93,20 @@ def groups(shown: Sequence[GroupCalibration], room: float, scale: Scale, ax: Axe
 
 
 def ranking(
-    curves: Mapping[str, Curve], labels: tuple[str, str], chance: Sequence[float], ax: Axes
+    curves: Mapping[str, tuple[int, Curve]],
+    labels: tuple[str, str],
+    chance: Sequence[float],
+    ax: Axes,
 ) -> None:
-    """`chance` is the height of the constant-density baseline at either end."""
+    """Each curve has the number of its colour. `chance` is the baseline's height at either end."""
     canvas.set_x(ax, _UNIT, labels[0])
-    top = max([*chance, *(y for curve in curves.values() for y in curve.y)], default=0)
+    top = max([*chance, *(y for _, curve in curves.values() for y in curve.y)], default=0)
     canvas.set_y(ax, Scale(0, min(_UNIT.high, 1.3 * top or 1)), labels[1])
     if chance:
         ax.plot([0, 1], chance, color="#aab3bc", linewidth=0.7)
     lines = [
-        ax.plot(curve.x, curve.y, color=colour, linestyle=dashes, linewidth=1.1)[0]
-        for curve, (colour, dashes) in zip(curves.values(), _LINES, strict=False)
+        ax.plot(curve.x, curve.y, color=_LINES[at][0], linestyle=_LINES[at][1], linewidth=1.1)[0]
+        for at, curve in curves.values()
     ]
     if any(curves):
         _legend_below(ax, lines, list(curves))

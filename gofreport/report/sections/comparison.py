@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from gofreport.report.blocks import Block, Chart, Heading, Panel, Section
+from gofreport.report.blocks import Block, Chart, Heading, Panel, Section, Spare
 from gofreport.report.findings.preferences import comparison_verdict
 from gofreport.report.findings.summary import verdict_label
 from gofreport.report.plots import prediction as plots
 from gofreport.report.tables import Entry, table
 from gofreport.report.wording import number, sentences
-from gofreport.results import Cell, Comparison, Number, Results, SizePath, Table
+from gofreport.results import Cell, Number, Ranking, Results, SizePath, Table
 
 
 def comparison(results: Results) -> Section:
@@ -17,13 +17,17 @@ def comparison(results: Results) -> Section:
     if compared:
         if len(results.models) > 1:
             blocks += [comparison_verdict(results), _standings(results, compared)]
-        blocks += [_path(path, compared.best) for path in compared.paths]
+        blocks += [Spare(2, [_standings(results, each)]) for each in compared.further]
+        # A range is drawn on its own models' outcome.
+        rankings = sorted([compared, *compared.further], key=lambda each: each.outcome != "ties")
+        paths = {(x.label, x.parameter): (x, each) for each in rankings for x in each.paths}
+        blocks += [_path(path, each.best) for path, each in paths.values()]
         if compared.tables:
             blocks += [Heading("Further methods"), *compared.tables]
     return Section("Comparison", blocks)
 
 
-def _standings(results: Results, compared: Comparison) -> Table:
+def _standings(results: Results, compared: Ranking) -> Table:
     models = {model.name: model for model in results.models}
 
     def ranked(value: Number, reason: str | None, winner: bool, error: Number = None) -> Cell:
@@ -60,7 +64,11 @@ def _standings(results: Results, compared: Comparison) -> Table:
         caption += (
             " The models were scored on different scales, so all losses here are on the list's."
         )
-    return table("comparison", "Models compared", [*columns, "Verdict"], rows, caption)
+    name = "comparison" if compared is results.comparison else f"comparison-{compared.outcome}"
+    title = "Models compared" + f" on the {compared.outcome}" * any(
+        m.weighted for m in results.models
+    )
+    return table(name, title, [*columns, "Verdict"], rows, caption)
 
 
 def _path(path: SizePath, best: str | None) -> Chart:

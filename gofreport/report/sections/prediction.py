@@ -30,7 +30,7 @@ from gofreport.report.plots.rows import ABOVE, room_above
 from gofreport.report.sections.weight_forecasts import weight_blocks
 from gofreport.report.tables import Entry, table
 from gofreport.report.wording import capital, counted, listed, number, p_value, percent, sentences
-from gofreport.results import Calibration, Cell, Curve, Prediction, Results, Rival, Scores, Table
+from gofreport.results import Calibration, Cell, Prediction, Results, Rival, Scores, Table
 
 _SCORES = {
     "log_loss": "Log loss",
@@ -350,35 +350,33 @@ def _curves(
 ) -> Chart:
     title, labels, meaning = _CURVES[field]
     drawn = {name: one for name, one in scored.items() if getattr(one, field)}
-    lines: list[tuple[str, Curve, str]] = [
-        (
-            (name if one.source == "cross-validation" else f"{name} ({scored_on(one)})")
-            if many
-            else "",
-            getattr(one, field),
-            f"{_SCORES[score]} is {number(getattr(one, score))}, against "
-            f"{number(getattr(one.baseline, score))} for the baseline.",
-        )
-        for name, one in drawn.items()
-    ]
-    panels = []
-    for start in range(0, len(lines), plots.MOST_LINES):
-        some = lines[start : start + plots.MOST_LINES]
-        names = [name for name, _, _ in some]
-        legend = (plots.LEGEND_ROW * plots.legend_rows(names, HALF - 38) + 3) * many
-        draw = partial(plots.ranking, {name: curve for name, curve, _ in some}, labels, chance)
-        alt = " ".join(f"{name} {words}".strip() for name, _, words in some)
-        panels.append(Panel(draw, alt, height=112 + legend, bottom=27 + legend))
+    # A model has one place in both charts, and so one colour, even if it lacks a curve.
+    ranked, panels, finding = [name for name, one in scored.items() if one.roc], [], ""
+    for start in range(0, len(ranked), plots.MOST_LINES):
+        lines, said = {}, []
+        for place, name in enumerate(ranked[start : start + plots.MOST_LINES]):
+            if one := drawn.get(name):
+                shown = name if one.source == "cross-validation" else f"{name} ({scored_on(one)})"
+                lines[shown * many] = place, getattr(one, field)
+                finding = (
+                    f"{_SCORES[score]} is {number(getattr(one, score))}, against "
+                    f"{number(getattr(one.baseline, score))} for the baseline."
+                )
+                said.append(f"{shown * many} {finding}".strip())
+        if lines:
+            legend = (plots.LEGEND_ROW * plots.legend_rows(list(lines), HALF - 38) + 3) * many
+            draw = partial(plots.ranking, lines, labels, chance)
+            panels.append(Panel(draw, " ".join(said), height=112 + legend, bottom=27 + legend))
     rows: list[list[Entry]] = [
         [name, *point]
-        for name, (_, curve, _) in zip(drawn, lines, strict=True)
-        for point in zip(curve.x, curve.y, strict=True)
+        for name, one in drawn.items()
+        for point in zip(getattr(one, field).x, getattr(one, field).y, strict=True)
     ]
     name = field.replace("_", "-")
     return Chart(
         name=name,
         title=title,
-        finding="" if many or not lines else capital(lines[0][2]),
+        finding="" if many else capital(finding),
         caption=sentences(meaning, "The grey line is the baseline" if chance else None),
         panels=panels,
         table=table(name, title, ["Model", *labels], rows),
