@@ -15,11 +15,13 @@ from numpy.random import Generator
 
 from gofreport.comparison import AVERAGES, Average, Bagged, Posterior
 from gofreport.core.errors import InputError, suggestion
+from gofreport.core.joined import Joined
 from gofreport.core.limits import MAX_MODELS
 from gofreport.core.network import Network
 from gofreport.core.series import Series
 from gofreport.models.by_part import by_part, sharing
 from gofreport.models.classifier import Classifier
+from gofreport.models.collection_draws import fit_of_collection, is_several
 from gofreport.models.families import FAMILIES, Family
 from gofreport.models.family_specs import families_in, split_spec
 from gofreport.models.forecasts import SuppliedForecasts, forecasts
@@ -202,33 +204,48 @@ def _from_object(model: Any, settings: Settings) -> Candidate:
     if (
         isinstance(model, list | tuple)
         and model
-        and np.ndim(model[0]) == 1
+        and not is_several(model[0])
         and not is_graph(model[0])
+        and np.ndim(model[0]) == 1
     ):
         model = np.array(model, object)
     if is_array(model):
         stacked = len(model.shape) > 2
         name = "replicates" if stacked else "probabilities"
-        return Candidate(name, partial(fit_of_array, model), bare=True, takes_labelled=stacked)
+        if stacked:
+            return _of_draws(name, partial(fit_of_array, model), model, weighted=False)
+        return Candidate(name, partial(fit_of_array, model), bare=True)
     if len(getattr(model, "shape", ())) == 2:
         return Candidate(
             "probabilities", lambda network, _: fit_of_probabilities(model, network), bare=True
         )
-    if isinstance(model, Sequence | np.ndarray):
+    if isinstance(model, Sequence | np.ndarray | Series):
         fit = partial(fit_of_replicates, model)  # type: ignore[arg-type]
-        return Candidate("replicates", fit, bare=True, takes_labelled=True, weighted=None)
+        return _of_draws("replicates", fit, model)
     if callable(model):
         name = getattr(model, "__name__", "")
-        return Candidate(
-            name if name.isidentifier() else "sampler",
-            partial(fit_of_sampler, model),
-            bare=True,
-            takes_labelled=True,
-            weighted=None,
-        )
+        name = name if name.isidentifier() else "sampler"
+        return _of_draws(name, partial(fit_of_sampler, model), model)
     raise InputError(
         f"A {type(model).__name__} is not a model. Give a spec such as 'er', a matrix of "
         "probabilities, a function from a numpy Generator to a graph, or a list of replicates."
+    )
+
+
+def _of_draws(
+    name: str, fit: Fitter, source: Any, spec: str | None = None, weighted: bool | None = None
+) -> Candidate:
+    """`source` is the user's function, list or folder, which `fit` takes as of one network."""
+
+    def fit_series(network: Network, rng: Generator, labelled: bool | None = None) -> Fit:
+        assert isinstance(network, Joined)
+        if network.series == "waves":
+            raise InputError("It is not a model of waves.")
+        given = replicate_files(source) if isinstance(source, Path) else source
+        return fit_of_collection(given, network, rng, labelled)
+
+    return Candidate(
+        name, fit, spec, bare=True, takes_labelled=True, weighted=weighted, fit_series=fit_series
     )
 
 
@@ -337,16 +354,9 @@ def _from_spec(spec: str, settings: Settings) -> list[Candidate]:
             replicate_files(path), *given, **told
         ),
     }
-    return [
-        Candidate(
-            bare,
-            fitters[kind],
-            bare,
-            bare=kind != "predictions",
-            takes_labelled=kind == "replicates",
-            weighted=None if kind == "replicates" else False,
-        )
-    ]
+    if kind == "replicates":
+        return [_of_draws(bare, fitters[kind], path, bare)]
+    return [Candidate(bare, fitters[kind], bare, bare=kind != "predictions")]
 
 
 def _file_in(kind: str, rest: str) -> tuple[str, str]:
@@ -401,7 +411,9 @@ def _refitting(fit: Fitter, own_way: bool = False) -> Fitter:
 
 def _with_labelling(candidate: Candidate, labelled: bool | None) -> Candidate:
     if candidate.takes_labelled and labelled is not None:
-        return replace(candidate, fit=partial(candidate.fit, labelled=labelled))  # type: ignore[call-arg]
+        fitters = candidate.fit, candidate.fitter_for_series()
+        fit_one, fit_series = (partial(each, labelled=labelled) for each in fitters)  # type: ignore[call-arg]
+        return replace(candidate, fit=fit_one, fit_series=fit_series)
     if labelled is not False or candidate.unreadable:
         return candidate
     refusal = InputError(
@@ -439,7 +451,14 @@ def _told_more(candidate: Candidate, told: Supplied, settings: Settings) -> Cand
             return plain.with_details(notes=(*plain.details.notes, note))
         return replace(plain, refit=Refit(refit), releases_gil=False)
 
+    def refuse(*_: Any, **__: Any) -> Fit:
+        raise InputError(
+            "`refit=` is for a model of one network. For several, give a `Model`, whose `fit` "
+            "then gets each of them."
+        )
+
     bare = candidate.bare and told.refit is None
+    candidate = replace(candidate, fit_series=refuse) if told.refit else candidate
     return replace(
         candidate, fit=fit, spec=None, family=None, wrapper=None, claims=told.fitted, bare=bare
     )

@@ -239,8 +239,10 @@ def join(series: Series) -> Joined:
 
 def shuffled_nodes(network: Network, rng: Generator) -> Ints:
     """New numbers, by which each node stays on its side and in its part."""
-    parts = [network.layout.part_of] if isinstance(network, Joined) else []
-    return np.lexsort((rng.random(network.size), *parts, network.sides))
+    if isinstance(network, Joined):
+        return np.lexsort((rng.random(network.size), network.layout.part_of, network.sides))
+    sides = np.split(np.arange(network.size), [network.rows or 0])
+    return np.concatenate([rng.permutation(side) for side in sides])
 
 
 def grouped(labels: Ints, count: int) -> list[Ints]:

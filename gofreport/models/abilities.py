@@ -83,6 +83,10 @@ class Draws:
             raise InputError("The terms of draws need a row a network, and a column a term.")
 
 
+class GeneratedSet(Draws):
+    """Networks to be set against a collection as a whole, and not against any one member."""
+
+
 @dataclass(frozen=True)
 class Forecasts:
     """Forecasts made elsewhere for listed pairs, and what their maker says of them."""

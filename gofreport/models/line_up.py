@@ -7,6 +7,7 @@ from numpy.random import Generator
 from scipy.stats import rankdata
 
 from gofreport.core.arrays import Floats, Ints, Pairs
+from gofreport.core.joined import shuffled_nodes
 from gofreport.core.network import Network
 from gofreport.core.pairs import pair_keys
 
@@ -37,11 +38,10 @@ def lines_up(network: Network, replicates: Sequence[Network], rng: Generator) ->
         return np.array([shared, (ranks * degrees).mean()]) / (count - own)
 
     ends, ranks = np.array(network.edges), _ranks(network)
-    sides = np.split(np.arange(network.size), [network.rows or 0])
     relabelled = []
     affordable = WORK // (network.size + network.edge_count)
     for _ in range(min(max(affordable, FEWEST_RELABELLINGS), MOST_RELABELLINGS)):
-        numbers = np.concatenate([rng.permutation(side) for side in sides])
+        numbers = shuffled_nodes(network, rng)
         relabelled.append(scores(numbers[ends], ranks, total_degrees[:, numbers]))
     centre, spread = np.mean(relabelled, axis=0), np.std(relabelled, axis=0) + 1e-9
     observed = scores(ends, ranks, total_degrees)

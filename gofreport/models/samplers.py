@@ -69,6 +69,11 @@ def checked_sampler(function: Callable[[Generator], Any], matching: Matching) ->
     return sample
 
 
+def redrawn(function: Callable[[Generator], Any], rng: Generator) -> Any:
+    """What the function returns, unread, once it does not fail."""
+    return _draw(function, rng, lambda drawn: drawn)[0]
+
+
 def refuse_many_failures(failed: int, replicates: int) -> None:
     """If their share is above the limit beyond doubt."""
     draws = failed + replicates

@@ -6,9 +6,9 @@ from typing import Any, Literal, TypeAlias, get_args
 from gofreport.core.errors import InputError
 from gofreport.core.limits import MAX_FOLDS, MAX_REPEATS, MAX_REPLICATES
 from gofreport.results.common import Record
-from gofreport.results.structure import Reference
+from gofreport.results.structure import ForOneNetwork
 
-ReferenceAsked: TypeAlias = Literal["auto", Reference]
+ReferenceAsked: TypeAlias = Literal["auto", ForOneNetwork]
 Scheme: TypeAlias = Literal["latin", "random", "net", "loo", "none"]
 Method: TypeAlias = Literal[
     "takeuchi", "marginal", "optimism", "risk", "stability", "tests", "encompassing", "boosting"

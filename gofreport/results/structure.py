@@ -7,14 +7,15 @@ from gofreport.results.series import Pooling
 
 Role: TypeAlias = Literal["fitted", "related", "free"]
 Verdict: TypeAlias = Literal["rejected", "not rejected", "inconclusive"]
-Reference: TypeAlias = Literal["conditional", "refit", "adjusted", "fitted"]
+ForOneNetwork: TypeAlias = Literal["conditional", "refit", "adjusted", "fitted"]
+Reference: TypeAlias = Literal[ForOneNetwork, "permutation"]
 
 Kept: TypeAlias = Literal[
     "edges", "degrees", "block counts", "mutual pairs", "total weight", "strengths", "block weights"
 ]
 # How a model is known to be unlabelled: the user said so, its replicates have other names, or they
-# line up with the network no better than with its relabellings.
-Unlabelled: TypeAlias = Literal["declared", "names", "relabellings"]
+# line up with the network no better than with its relabellings, or are a generated set.
+Unlabelled: TypeAlias = Literal["declared", "names", "relabellings", "generated"]
 DegreeKind: TypeAlias = Literal["degree", "in-degree", "out-degree"]
 # What a covariate puts in order: nodes, pairs by their nodes' difference, or pairs by its value.
 Ranks: TypeAlias = Literal["nodes", "differences", "pairs"]

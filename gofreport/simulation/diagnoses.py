@@ -21,6 +21,7 @@ _UNLABELLED = {
     "names": "since its replicates' nodes are not named as the network's are",
     "relabellings": "since its replicates line up with the network hardly better than with its "
     "relabellings",
+    "generated": "since its networks are a set of their own",
 }
 
 

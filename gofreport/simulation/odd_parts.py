@@ -11,7 +11,10 @@ from gofreport.results import PartResult
 from gofreport.simulation.envelope import GlobalTest, Ranking, combine, noise_in
 from gofreport.statistics import Statistic
 
-PART_WEIGHT = 2  # the pooled curves have half of the level, and each test of parts a quarter
+# The residual eigenvalue is the one statistic that shows groups in a small network without also
+# leaping at a chance hub or isolate, so it counts as much as the several that do.
+WEIGHTS = {"communities": 5}
+TOGETHER = 2  # the test of all parts together gets half the share of the level that the others get
 
 
 @dataclass(frozen=True)
@@ -24,23 +27,22 @@ def oddness(
     statistics: Sequence[Statistic], curves: Mapping[str, Floats], rows: int
 ) -> tuple[Floats, Floats]:
     """Each row's score, and each statistic's evidence in each row."""
-    evidence = np.array([_evidence(each, curves[each.name]) for each in statistics]).reshape(
-        -1, rows
-    )
+    evidence = np.zeros((len(statistics), rows))
+    for row, each in zip(evidence, statistics, strict=True):
+        row += WEIGHTS.get(each.topic, 1) * _squared_gaps(each, curves[each.name])
     return evidence.sum(axis=0), evidence
 
 
-def _evidence(statistic: Statistic, curves: Floats) -> Floats:
+def _squared_gaps(statistic: Statistic, curves: Floats) -> Floats | float:
+    """The mean along the curve of the squared z-scores. A point that hardly varies counts less."""
     points = curves[:, np.isfinite(curves).all(axis=0)]
-    points = points[
-        :, np.ptp(points, axis=0) > noise_in(points, statistic.counts, statistic.accuracy)
-    ]
+    noise = noise_in(points, statistic.counts, statistic.accuracy)
+    points = points[:, np.ptp(points, axis=0) > noise]
     if not points.size:
-        return np.zeros(len(curves))
-    distance = (
-        (points - points.mean(axis=0)) ** 2 / (points.var(axis=0) + statistic.counts / 4)
-    ).max(axis=1)
-    return np.log1p(distance / distance.mean())
+        return 0
+    squares = (points - points.mean(axis=0)) ** 2
+    variances = squares.mean(axis=0)
+    return (squares / (variances + (0.25 if statistic.counts else variances.mean() / 100))).mean(1)
 
 
 def described(
@@ -57,7 +59,8 @@ def described(
             observed[each.name], expected[each.name] = float(values[0]), float(drawn.mean())
             if drawn.std() > 1e-9 * abs(drawn).max():
                 residuals[each.name] = float((values[0] - drawn.mean()) / drawn.std())
-    worst = statistics[int(evidence.argmax())].name if evidence.any() else None
+    plain = evidence / [WEIGHTS.get(each.topic, 1) for each in statistics]
+    worst = statistics[int(plain.argmax())].name if evidence.any() else None
     return replace(blank, worst=worst, observed=observed, expected=expected, residuals=residuals)
 
 
@@ -65,9 +68,10 @@ def with_parts(pooled: GlobalTest, parts: Oddness) -> tuple[GlobalTest, list[Par
     """One test of the pooled curves, of the oddest part, and of how odd the parts are together."""
     scores, total = parts.scores, len(pooled.p_values)
     places = {"pooled": np.rint(pooled.p_values * total).astype(np.int64)}
+    oddest, together = scores.max(axis=0), scores.sum(axis=0)
     if len(scores) > 1:
-        for name, values in {"oddest": scores.max(axis=0), "all": scores.sum(axis=0)}.items():
-            places[name] = np.minimum(PART_WEIGHT * _at_least(values, values), total)
+        places["oddest"] = _at_least(oddest, oddest)
+        places["all"] = np.minimum(TOGETHER * _at_least(together, together), total)
     test = combine({x: Ranking(y, np.zeros(total), True) for x, y in places.items()}, total)
     least = np.min(list(places.values()), axis=0)
 
@@ -83,7 +87,7 @@ def with_parts(pooled: GlobalTest, parts: Oddness) -> tuple[GlobalTest, list[Par
             alone = each.p_value or float(_at_least(own, own[0]) / total)
             among = float(test.p_values[0])
             if len(scores) > 1:
-                among = adjusted("oddest", PART_WEIGHT * int(_at_least(scores.max(axis=0), own[0])))
+                among = adjusted("oddest", int(_at_least(oddest, own[0])))
             else:
                 alone = among
             each = replace(

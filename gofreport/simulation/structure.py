@@ -24,6 +24,7 @@ from gofreport.simulation.odd_parts import with_parts
 from gofreport.simulation.panels import Curves, panel
 from gofreport.simulation.pooling import as_pooled, measure_series
 from gofreport.simulation.references.distribution import ReferenceDistribution
+from gofreport.simulation.references.permutation import Permuted, as_scaled
 from gofreport.simulation.replicates import unconditional
 from gofreport.simulation.verdict import judge
 from gofreport.simulation.workers import Workers
@@ -54,7 +55,10 @@ def with_structure(
     refutable &= not reference.cautions.only_gross  # fitting and clipping can rule a pair out
     if refutable and IMPOSSIBLE_PAIRS.compute(network, odds)[0] > 0:
         statistics = [*statistics, IMPOSSIBLE_PAIRS]
-    if isinstance(network, Joined):
+    if isinstance(reference, Permuted):
+        measured = reference.measure(statistics, workers)
+        statistics = [as_scaled(each) for each in statistics]
+    elif isinstance(network, Joined):
         measured = measure_series(network, fit, reference, statistics, workers)
         statistics = [as_pooled(each) for each in statistics]
     else:

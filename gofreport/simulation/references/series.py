@@ -4,19 +4,31 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from numpy.random import Generator
 
+from gofreport.core.arrays import Ints
 from gofreport.core.errors import FitError
 from gofreport.core.joined import Joined
 from gofreport.core.network import Network
+from gofreport.models.abilities import GeneratedSet, Terms
 from gofreport.models.by_part import NO_PAIRS, joined_draw, naming_part, with_parts_of_law
 from gofreport.models.protocol import Fit
 from gofreport.results import Settings
-from gofreport.simulation.fit_detection import MISSED, Pilot
+from gofreport.simulation.fit_detection import (
+    MISSED,
+    PILOT,
+    SMALLEST_PILOT,
+    TOO_CLOSE,
+    Pilot,
+    watched_degrees,
+)
+from gofreport.simulation.measurement import Measured
 from gofreport.simulation.references.adjusted import Adjusted
 from gofreport.simulation.references.choice import choose
-from gofreport.simulation.references.distribution import Cautions, ReferenceDistribution
+from gofreport.simulation.references.distribution import Cautions, Compared, ReferenceDistribution
 from gofreport.simulation.references.fitted import Fitted
+from gofreport.simulation.references.permutation import Permuted
 from gofreport.simulation.replicates import Replicates, unconditional
 from gofreport.simulation.streams import Streams
 
@@ -27,6 +39,8 @@ def choose_for_series(
     """Parts that were fitted apart get a reference each. Otherwise their sum is adjusted."""
     network = pilot.network
     assert isinstance(network, Joined)
+    if isinstance(fit.stored, GeneratedSet):
+        return Permuted.of(network, fit.stored.networks, settings.replicates, streams)
     if any(isinstance(each, Fit) and (each.conditional or each.refit) for each in fit.parts):
         return _apart(network, fit, pilot, settings, streams)
     if settings.reference in ("conditional", "refit"):
@@ -95,14 +109,49 @@ def _together(
         replicates = _of_parts(network, parts, streams)
     else:
         replicates, parts = _split(network, fit, pilot)
+    pilot, asked = replace(pilot, replicates=replicates), settings.reference == "fitted"
     has_terms = replicates.terms or fit.details.count_terms
-    if settings.reference == "fitted" or (not has_terms and pilot.edges_missed_by > MISSED):
-        whole: ReferenceDistribution = Fitted.as_given(
-            fit, replicates, misses_edges=settings.reference != "fitted"
+    if asked or (not has_terms and pilot.edges_missed_by > MISSED):
+        return replace(Fitted.as_given(fit, replicates, misses_edges=not asked), parts=tuple(parts))
+    whole = Adjusted.of(fit, replicates, follows_degrees=False)
+    edges, degrees = (False, False) if fit.law and has_terms else _follows(network, pilot)
+    if edges:
+        parts = [x if isinstance(x, str) else _OwnFit.like(x, degrees) for x in parts]
+        usual = next(each for each in parts if not isinstance(each, str))
+        reason = (
+            " The replicates follow each network's own number of edges more closely than chance "
+            "allows, so each network was first adjusted for that."
         )
-    else:
-        whole = Adjusted.of(fit, replicates, follows_degrees=False)
+        whole = replace(whole, reason=reason + usual.reason, cautions=usual.cautions)
     return replace(whole, parts=tuple(parts))
+
+
+class _OwnFit(Adjusted):
+    """For a part that the model was fitted to on its own, though it does not say so."""
+
+    @classmethod
+    def like(cls, plain: ReferenceDistribution, follows_degrees: bool) -> ReferenceDistribution:
+        return cls.of(Fit("", odds=plain.odds), plain.replicates, follows_degrees)
+
+    def compare(self, measured: Measured) -> Compared:
+        """A line alone would leave every part on the same side of its curve, which adds up."""
+        bend = (measured.edges - measured.edges.mean()) ** 2
+        return super().compare(replace(measured, terms=Terms({"": bend[0]}, bend[1:, None])))
+
+
+def _follows(network: Joined, pilot: Pilot) -> tuple[bool, bool]:
+    """Whether the parts' edges, and their degrees too, lie too close to the replicates' means."""
+    part_of, count = network.layout.part_of, len(network.parts)
+
+    def counts(drawn: Network, _: object) -> tuple[Ints, Ints]:
+        return np.bincount(part_of[drawn.edges[0]], None, count), watched_degrees(drawn, drawn)
+
+    rows = pilot.replicates.thinned(PILOT).map(counts, pilot.workers, "pilot")
+    edges, degrees = map(np.array, zip(counts(network, None), *rows, strict=True))
+    gaps = ((edges - edges.mean(axis=0)) ** 2 / (edges.var(axis=0) + 0.25)).sum(axis=1)
+    squares = ((degrees - degrees.mean(axis=0)) ** 2).sum(axis=1)
+    too_close = len(rows) >= SMALLEST_PILOT and np.mean(gaps[1:] <= gaps[0]) < TOO_CLOSE
+    return bool(too_close), bool(squares[0] < squares[1:].mean() / 2)
 
 
 def _of_parts(
@@ -136,4 +185,4 @@ def _split(
         return Fitted(replace(whole, get=get, terms=None), odds[index], set(), "")
 
     parts = [of_part(k) if part.pair_count else NO_PAIRS for k, part in enumerate(network.parts)]
-    return replace(whole, get=lambda i, _: drawn[i]), parts
+    return replace(whole, get=lambda i, _: drawn[i] if i < len(drawn) else whole[i]), parts
