@@ -1,11 +1,10 @@
-"""Tables as text for a page, as CSV and as LaTeX."""
+"""Tables as text for a page, and as CSV."""
 
 import csv
 import io
 import math
 import re
 from collections.abc import Iterable, Sequence
-from string import Template
 from typing import TypeAlias
 
 from msgspec.structs import replace
@@ -15,58 +14,7 @@ from gofreport.results import Cell, Table
 
 Entry: TypeAlias = Cell | str | float | None
 
-_LATEX = {
-    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    **{mark: f"{{{mark}}}" for mark in "[]*"},  # which a line's `\\` would take for arguments
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-    "\n": " ",
-    "⁻": r"\textsuperscript{$-$}",
-    "−": "$-$",
-    "±": r"$\pm$",
-    "∞": r"$\infty$",
-    "≤": r"$\le$",
-    "≥": r"$\ge$",
-    "×": r"$\times$",
-    "→": r"$\to$",
-}
 _LONGEST_WORD, _NAMES = 24, 12  # letters
-_MOST_FLOATING_ROWS = 32  # beyond which a float may run off its page
-_FLOATING = Template(r"""% Needs \usepackage{booktabs,graphicx}.
-\begin{table}
-  \centering
-  \caption{$caption}
-  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
-  \begin{tabular}{$alignment}
-    \toprule
-$head
-    \midrule
-$rows
-    \bottomrule
-  \end{tabular}}
-\end{table}
-""")
-_LONG = Template(r"""% Needs \usepackage{booktabs,longtable}.
-{\scriptsize\setlength{\tabcolsep}{3pt}
-\begin{longtable}{$alignment}
-    \caption{$caption} \\
-    \toprule
-$head
-    \midrule
-  \endfirsthead
-    \toprule
-$head
-    \midrule
-  \endhead
-$rows
-    \bottomrule
-\end{longtable}}
-""")
 
 
 def table(
@@ -128,21 +76,23 @@ def least_widths(table: Table) -> list[int]:
 
 
 def within(table: Table, letters: int) -> list[Table]:
-    """A table too wide for a line becomes several, which each repeat its first column."""
-    first, *widths = least_widths(table)
-    for parts in range(1, len(widths) + 1):
-        step = -(-len(widths) // parts)
-        starts = range(0, len(widths), step)
-        if step == 1 or all(first + sum(widths[at : at + step]) <= letters for at in starts):
+    """A table too wide for a line becomes several, which each repeat what names the rows."""
+    names = 1 + (len({row[0] for row in table.rows}) < len(table.rows))
+    widths = least_widths(table)
+    rest, room = len(widths) - names, letters - sum(widths[:names])
+    for parts in range(1, rest + 1):
+        step = -(-rest // parts)
+        cuts = [slice(at, at + step) for at in range(names, len(widths), step)]
+        if step == 1 or all(sum(widths[cut]) <= room for cut in cuts):
             return [
                 replace(
                     table,
                     title=table.title + ", continued" * bool(at),
                     caption=table.caption * (not at),
-                    columns=[table.columns[0], *table.columns[at + 1 : at + 1 + step]],
-                    rows=[[row[0], *row[at + 1 : at + 1 + step]] for row in table.rows],
+                    columns=table.columns[:names] + table.columns[cut],
+                    rows=[row[:names] + row[cut] for row in table.rows],
                 )
-                for at in starts
+                for at, cut in enumerate(cuts)
             ]
     return [table]
 
@@ -165,34 +115,6 @@ def as_csv(table: Table) -> str:
     sheet = io.StringIO()
     csv.writer(sheet).writerows(map(_without_formula, row) for row in zip(*columns, strict=True))
     return sheet.getvalue()
-
-
-def as_latex(table: Table) -> str:
-    marks = reasons(table)
-
-    def entry(cell: Cell) -> str:
-        mark = f"\\textsuperscript{{{marks[cell.reason]}}}" if cell.reason else ""
-        return latex(cell_text(cell)) + mark
-
-    def line(entries: Iterable[str]) -> str:
-        return f"    {' & '.join(entries)} \\\\"
-
-    notes = [f"\\textsuperscript{{{mark}}}{latex(reason)}" for reason, mark in marks.items()]
-    caption = " ".join(filter(None, [latex(f"{table.title}."), latex(table.caption), *notes]))
-    alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
-    rows = [line(map(entry, row)) for row in table.rows]
-    if len(rows) > _MOST_FLOATING_ROWS:
-        # It cannot be scaled, so its headings are stacked to keep it narrow.
-        stacks = (r"\\".join(map(latex, column.split())) for column in table.columns)
-        head, form = line(f"\\shortstack{{{stack}}}" for stack in stacks), _LONG
-    else:
-        head, form = line(map(latex, table.columns)), _FLOATING
-    return form.substitute(caption=caption, alignment=alignment, head=head, rows="\n".join(rows))
-
-
-def latex(text: str) -> str:
-    escaped = printable(text).translate(str.maketrans(_LATEX))
-    return re.sub("-(?=-)", "-{}", escaped)
 
 
 def _cell(entry: Entry) -> Cell:

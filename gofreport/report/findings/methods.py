@@ -8,7 +8,7 @@ from gofreport.report.findings.bibliography import known, works
 from gofreport.report.findings.departures import EnvelopeCheck
 from gofreport.report.findings.misfits import degenerate, envelope_checks
 from gofreport.report.findings.summary import kind_of, verdict_label
-from gofreport.report.tables import latex
+from gofreport.report.latex import latex
 from gofreport.report.wording import (
     capital,
     counted,

@@ -1,12 +1,11 @@
-"""Page one, and the short verdict: what a reviewer must know, in plain words."""
+"""Each model in brief, for page one and for plain text: what a reviewer must know."""
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from gofreport.report.findings.calibration import prediction_verdict
 from gofreport.report.findings.departures import GRADES
-from gofreport.report.findings.forecasts import list_facts
 from gofreport.report.findings.misfits import Finding, degenerate, envelope_checks, findings_of
 from gofreport.report.findings.preferences import comparison_verdict
 from gofreport.report.findings.suggestions import Advice, advice
@@ -24,8 +23,6 @@ from gofreport.report.wording import (
 )
 from gofreport.results import ModelResult, NetworkSummary, Results
 
-# The lines that page one has for one model, which also gets pictures, for two, and for more.
-_LINES = {1: 26, 2: 39, 3: 50}
 _WIDTH = 100  # of a terminal
 
 
@@ -113,30 +110,9 @@ def card_of(model: ModelResult, results: Results, room: int, full: bool) -> Card
 
 
 def cards(results: Results) -> list[Card]:
-    """Fewer findings a model as the models multiply, so that they fit one page."""
+    """For plain text, with fewer findings a model as the models multiply."""
     count = len(results.models)
-    assumed = -(-len(reading_line(results.network)) // 125)
-    for room in range(5 if count == 1 else 4, 0, -1):
-        made = [card_of(model, results, room, full=count < 3) for model in results.models]
-        if assumed + sum(map(_lines, made)) <= _LINES[min(count, 3)]:
-            return made
-    # The comparison and the section on prediction still give what is dropped.
-    if count > 3:
-        return [replace(card, prediction=_assumed(card.model)) for card in made]
-    return made
-
-
-def _assumed(model: ModelResult) -> str:
-    return (model.prediction and list_facts(model.prediction)) or ""
-
-
-def _lines(card: Card) -> float:
-    """Roughly, as printed."""
-    texts = [diagnosis.message for diagnosis in card.model.diagnoses]
-    texts += [point.finding.headline() + point.evidence for point in card.points]
-    texts += [each.words + each.code for each in card.advice]
-    texts += [card.meaning, card.rest, card.prediction]
-    return 3 + sum(-(-len(text) // 110) for text in texts)
+    return [card_of(model, results, max(2, 6 - count), count < 3) for model in results.models]
 
 
 def _by_grade(findings: list[Finding]) -> str:

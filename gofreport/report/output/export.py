@@ -14,6 +14,7 @@ from gofreport.report.blocks import GRID, Drawing
 from gofreport.report.findings.bibliography import bibtex
 from gofreport.report.findings.grid import by_statistic
 from gofreport.report.findings.methods import methods
+from gofreport.report.latex import as_latex
 from gofreport.report.output.figures import Figures, blocks_of, distinct, main_caption, main_figure
 from gofreport.report.output.files import EXPORT_FORMATS, PathLike, write_whole
 from gofreport.report.plots import canvas
@@ -78,7 +79,7 @@ def _files(results: Results, wanted: list[str], everything: bool) -> Iterator[tu
         if "csv" in wanted:
             yield f"table-{stem}.csv", _csv(table)
         if "tex" in wanted:
-            yield f"table-{stem}.tex", tables.as_latex(table).encode()
+            yield f"table-{stem}.tex", as_latex(table).encode()
     paragraph = methods(results)
     yield "methods.txt", f"{paragraph.plain()}\n".encode()
     yield "references.bib", bibtex(paragraph.keys).encode()

@@ -95,12 +95,12 @@ def main_figure(
     titles = [f"({chr(97 + at % 26)}) {grid.title_of(each)}" for at, each in enumerate(chosen)]
     if len(results.models) == 1:
         across = int(points // columns_for(len(chosen), min(most, 3)))
-        height = min(128, max(96, across // 2))
+        height = 108 if across < THIRD else 128
         shown = (
             replace(labelled(each, False)[0], title=title)
             for each, title in zip(chosen, titles, strict=True)
         )
-        panels = [panels_for([each], across, height, height + 20)[0] for each in shown]
+        panels = [panels_for([each], across, height, height + 12)[0] for each in shown]
         return sheet_of([("", panels)], points)
 
     def row(checks: Checks) -> list[Panel]:
@@ -143,11 +143,15 @@ def plot(results: Results, statistic: str, ax: Axes | None, model: str | None) -
             ax = plot(results, statistic, sheet.add_subplot(), model)
         ax._repr_png_ = with_fonts(sheet)._repr_png_  # type: ignore[attr-defined]
         return ax
-    height = round(ax.bbox.height * 72 / ax.figure.dpi) + 36
-    (panel,) = panels_for(shown, round(canvas.width_of(ax)) + 38, height, height)
+    width = canvas.width_of(ax)
+    height = round(width * ax.bbox.height / ax.bbox.width) + 32
+    (panel,) = panels_for(shown, round(width) + 18, height, height)
+    before = set(ax.get_children())
     panel.draw(ax)
+    for mark in set(ax.get_children()) - before:
+        mark.set_in_layout(False)  # an unclipped one could make a layout shrink the axes to nothing
     title = grid.title_of(checks) + f": {model}" * (model is not None and len(results.models) > 1)
-    ax.set_title(printable(title), parse_math=False, pad=14)
+    ax.set_title(printable(title), parse_math=False, pad=12 * canvas.zoom(ax))
     return ax
 
 

@@ -7,15 +7,17 @@ same on every machine.
 import contextlib
 import io
 import re
-import unicodedata
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import compress
+from pathlib import Path
 from typing import Any
 
 import matplotlib.style
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
@@ -33,7 +35,6 @@ FONT_SIZE, LINE = 7, 8
 PAGE_FONTS = "Helvetica Neue, Helvetica, Arial, Liberation Sans, sans-serif"
 RIGHT = 8  # every panel's margin
 _OWN = "panel"  # the label of axes that are placed here, and not by a user
-_PLAIN: dict[str, Any] = {"parse_math": False, "fontsize": FONT_SIZE}
 _NO_METADATA = dict.fromkeys(["Date", "Creator", "Format", "Type"])
 
 _STYLE = {
@@ -119,12 +120,12 @@ def label_at(
     """`spot` is a share of the axes, and `offset` is in points. Further lines go below."""
     for at, line in enumerate([text] if isinstance(text, str) else text):
         moved = shifted(ax, (offset[0], offset[1] - LINE * at))
-        ax.text(*spot, line, transform=moved, ha=align, color=colour, **_PLAIN)
+        ax.text(*spot, line, transform=moved, ha=align, color=colour, parse_math=False)
 
 
 def shifted(ax: Axes, offset: tuple[float, float]) -> Transform:
-    inches = ax.figure.dpi_scale_trans
-    return ax.transAxes + ScaledTranslation(offset[0] / 72, offset[1] / 72, inches)
+    across, up = (each * zoom(ax) / 72 for each in offset)
+    return ax.transAxes + ScaledTranslation(across, up, ax.figure.dpi_scale_trans)
 
 
 def note(ax: Axes, text: str) -> None:
@@ -160,23 +161,17 @@ def raw_range(ax: Axes, x: Any, y: Any, **more: Any) -> None:
 
 
 def text_width(text: str) -> float:
-    """A generous guess in points, which needs no font."""
-
-    def ems(letter: str) -> float:
-        if unicodedata.east_asian_width(letter) == "W" or letter in "MWmw@%→":
-            return 1
-        return 0.7 if letter.isupper() else 0.35 if letter in " .,:fijlrt" else 0.58
-
-    return FONT_SIZE * sum(map(ems, text))
+    """In points, in DejaVu. A page's fonts are narrower, and hinting can add a little."""
+    return 1.04 * FONT_SIZE * sum(map(_ems, text))
 
 
-def shortened(text: str, width: float) -> str:
-    """Cut in the middle, since names often differ only at their ends."""
-    text = printable(" ".join(text.split()))
-    if text_width(text) <= width:
-        return text
-    cuts = (f"{text[:keep]}…{text[-keep:]}" for keep in range(min(len(text) // 2, 60), 0, -1))
-    return next((cut for cut in cuts if text_width(cut) <= width), "…")
+@cache
+def _ems(letter: str) -> float:
+    font = font_manager.get_font(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"))
+    if not font.get_char_index(ord(letter)):
+        return 1
+    font.set_size(100, 72)
+    return round(font.load_char(ord(letter)).linearHoriAdvance / 65536 / 100, 2)
 
 
 def wrapped(text: str, width: float) -> list[str]:
@@ -191,7 +186,12 @@ def wrapped(text: str, width: float) -> list[str]:
 
 
 def width_of(ax: Axes) -> float:
-    return ax.bbox.width * 72 / ax.figure.dpi
+    return ax.bbox.width * 72 / ax.figure.dpi / zoom(ax)
+
+
+def zoom(ax: Axes) -> float:
+    """How much larger the text of a user's axes is. Points here are scaled by it."""
+    return 1 if ax.get_label() == _OWN else matplotlib.rcParams["font.size"] / FONT_SIZE
 
 
 @contextlib.contextmanager

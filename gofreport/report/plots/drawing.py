@@ -38,7 +38,7 @@ def draw_networks(panels: Sequence[tuple[str, int, Ints, Ints]], seed: int) -> s
             area = float(np.clip(300 / (nodes + 1), 0.4, 12))
             ax.scatter(places[:, 0], places[:, 1], area, colour, linewidths=0, zorder=3)
             ax.set(xlim=(-1.05, 1.05), ylim=(-1.05, 1.05), aspect=1)
-            ax.set_title(canvas.shortened(title, 400 / len(panels)), fontsize=8)
+            ax.set_title(title, fontsize=8)
             ax.set_axis_off()
         figure.savefig(out, format="png", dpi=200, metadata={"Software": None})
     return base64.b64encode(_with_palette(out, canvas.INK, canvas.MODEL)).decode()

@@ -36,7 +36,7 @@ def sheet_of(groups: Sequence[tuple[str, Sequence[Panel]]], width: float) -> Fig
         texts.extend((x + 6, y + LINE * (at + 1), line, bold) for at, line in enumerate(lines))
         return (LINE * len(lines) + 1) * bool(lines)
 
-    y = 0.0
+    y = 2.0
     for heading, panels in groups:
         y += write(heading, 0, y, width, True)
         across = max(1, int(width // panels[0].width))
@@ -55,13 +55,14 @@ def sheet_of(groups: Sequence[tuple[str, Sequence[Panel]]], width: float) -> Fig
             handles, labels = canvas.place(
                 figure, panel, x, total - bottom
             ).get_legend_handles_labels()
-            marks |= zip(labels, handles, strict=True)
+            marks = dict(zip(labels, handles, strict=True)) | marks
         for x, baseline, line, bold in texts:
             figure.text(x / width, 1 - baseline / total, line, weight="bold" if bold else "normal")
         if marks:
             spot = (0.5, 1 - y / total)
             figure.legend(
-                marks.values(), marks, loc="upper center", bbox_to_anchor=spot, ncols=columns,
+                [marks[label] for label in sorted(marks)],
+ sorted(marks), loc="upper center", bbox_to_anchor=spot, ncols=columns,
                 fontsize=6, borderaxespad=0, labelspacing=0.3, columnspacing=1.2,
             )  # fmt: skip
     return with_fonts(figure)

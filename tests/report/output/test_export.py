@@ -1,6 +1,8 @@
 import base64
 import csv
 import io
+import shutil
+import subprocess
 
 import matplotlib
 import networkx as nx
@@ -10,7 +12,8 @@ from PIL import Image
 
 from gofreport.core.errors import InputError
 from gofreport.report import Report, draw_networks
-from gofreport.report.tables import as_csv, as_latex, latex, table
+from gofreport.report.latex import as_latex, latex
+from gofreport.report.tables import as_csv, table
 from gofreport.results import Cell
 
 PICTURES = "pdf", "svg", "png"
@@ -105,3 +108,17 @@ def test_a_drawing_depends_on_its_seed_alone():
     drawing = draw_networks(panels, 1)
     assert drawing == draw_networks(panels, 1) != draw_networks(panels, 2)
     assert np.asarray(Image.open(io.BytesIO(base64.b64decode(drawing))).convert("L")).min() < 60
+
+
+@pytest.mark.parametrize("rows", [3, 60])
+def test_latex_tables_fit_the_text_width(tmp_path, rows):
+    if not shutil.which("pdflatex"):
+        pytest.skip("LaTeX is not installed")
+    name, loss = "logit:match=department+office,absdiff=age", Cell(value=-0.12, standard_error=0.03)
+    body = [[name, "Research and development → Sales", *[loss] * 9]] * rows
+    text = as_latex(table("t", "T", ["Model", "Group", *[name] * 9], body))
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx,longtable}\begin{document}"
+    (tmp_path / "t.tex").write_text(start + text + r"\end{document}", "utf-8")
+    run = subprocess.run(["pdflatex", "-halt-on-error", "t"], cwd=tmp_path, capture_output=True)
+    assert (run.returncode, b"Overfull" in run.stdout) == (0, False)
+    assert text.count(r"$\pm$") == 9 * rows

@@ -1,0 +1,83 @@
+import io
+
+import matplotlib
+import networkx as nx
+import pytest
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from msgspec.structs import replace
+
+import gofreport
+from gofreport.core.errors import InputError
+from gofreport.report import Report
+
+LONG = "logit:match=department+office,absdiff=age,nodes=yes"
+
+
+@pytest.fixture(scope="module")
+def club():
+    graph = nx.karate_club_graph()
+    names = {"Mr. Hi": "Those who followed the instructor", "Officer": "Those who stayed, $5 $"}
+    nx.set_node_attributes(graph, {i: names[x] for i, x in graph.nodes("club")}, "club")
+    return gofreport.check(graph, {LONG: "beta", "er": "er"}, 39, cv="none", jobs=1)
+
+
+def alone(report):
+    return Report(replace(report.results, models=report.results.models[:1], comparison=None))
+
+
+def texts(figure):
+    return [each for each in figure.findobj(Text) if each.get_text() and each.get_visible()]
+
+
+@pytest.mark.parametrize("several", [False, True])
+@pytest.mark.parametrize(("width", "inches"), [("page", 6.5), ("column", 3.3), (5, 5)])
+def test_the_main_figure_has_its_width_and_cuts_no_label(club, several, width, inches):
+    figure = (club if several else alone(club)).main_figure(width=width)
+    assert figure.get_figwidth() == pytest.approx(inches)
+    assert len(figure.axes) == 4 * (1 + several)
+    words = " ".join(each.get_text() for each in figure.texts)
+    for title in "Degree", "Shared partners", "Geodesic distances", "Mixing by club":
+        assert title in words
+    figure.set_dpi(200)
+    figure.draw_without_rendering()
+    for label in texts(figure):
+        box = label.get_window_extent()
+        assert figure.bbox.contains(box.x0, box.y0) and figure.bbox.contains(box.x1, box.y1), label
+        assert "…" not in label.get_text()
+
+
+def test_the_main_figure_takes_the_statistics_asked_for(club):
+    figure = alone(club).main_figure(["cores", "triangles"])
+    assert [each.get_text() for each in figure.texts] == ["(a) Core numbers", "(b) Triangles"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["degree", "geodesics", "mixing:club", "triangles"])
+def test_a_plot_goes_on_the_users_axes_and_leaves_the_rest_alone(club, name):
+    figure, before = Figure((9, 3), layout="constrained"), dict(matplotlib.rcParams)
+    ax, other = figure.subplots(1, 2)
+    assert club.plot(name, ax, model="er") is ax
+    figure.savefig(io.BytesIO(), format="png")
+    assert (dict(matplotlib.rcParams), len(other.lines), len(figure.axes)) == (before, 0, 2)
+    assert ax.get_xlabel() and ax.get_title().endswith(": er") and ax.get_position().width > 0.2
+    drawn = {float(x) for line in ax.lines for x in line.get_xydata().ravel()}
+    assert max(club.results.models[1].statistics[name].observed) in drawn
+
+
+def test_a_notebook_can_show_a_figure_without_pyplot(club):
+    assert club.plot("degree")._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("ask", "cause"),
+    [
+        (lambda report: report.plot("degre"), "Did you mean.*degree"),
+        (lambda report: report.plot("degree", model="ergm"), "not 'ergm'"),
+        (lambda report: report.main_figure("degree,cors"), "no statistic 'cors'"),
+        (lambda report: report.main_figure(width="wide"), "'column', 'page'"),
+    ],
+)
+def test_a_wrong_request_names_its_cause(club, ask, cause):
+    with pytest.raises(InputError, match=cause):
+        ask(club)
