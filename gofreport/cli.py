@@ -114,6 +114,7 @@ _writing = _options(
     click.option(
         "--export", metavar="FOLDER", help="Write figures, tables and methods for a paper."
     ),
+    click.option("--export-all", is_flag=True, help="With --export: every figure and table."),
     click.option("--title", help="The report's title."),
     click.option("--author", multiple=True, help="An author. Repeats."),
     click.option("--paper", type=click.Choice(["A4", "Letter"], case_sensitive=False)),
@@ -192,9 +193,12 @@ def check(network: str | None, model: Sequence[str], **options: Any) -> None:
     texts = [each if isinstance(each, str) else next(iter(each.values())) for each in models]
     inputs = [network, options["nodes"], options["pairs"]]
     inputs += [path for text in texts for path in specs.paths_in(text)]
-    writing = {key: options.pop(key) for key in ("output", "export", "title", "author", "paper")}
+    writing = {
+        key: options.pop(key)
+        for key in ("output", "export", "export_all", "title", "author", "paper")
+    }
     strict = options.pop("fail_if_rejected")
-    _check_outputs(writing["output"], writing["export"], inputs)
+    _check_outputs(writing, inputs)
     try:
         report = pipeline.check(network, models or None, **_given(options))
     except KeyboardInterrupt as interrupt:
@@ -242,7 +246,7 @@ def render(report: str, **writing: Any) -> None:
 
     if not writing["output"] and not writing["export"]:
         raise InputError("Say what to write, as in -o report.pdf.")
-    _check_outputs(writing["output"], writing["export"], [report])
+    _check_outputs(writing, [report])
     _write(load_report(report), rescue=False, **writing)
 
 
@@ -283,9 +287,12 @@ def _in_words(value: Any) -> str:
     return value or "none"
 
 
-def _check_outputs(outputs: Sequence[str], export: str | None, inputs: Iterable[Any]) -> None:
+def _check_outputs(writing: dict[str, Any], inputs: Iterable[Any]) -> None:
     from gofreport.report import check_output
 
+    outputs, export = writing["output"], writing["export"]
+    if writing["export_all"] and not export:
+        raise InputError("--export-all needs a folder. Add --export FOLDER.")
     sources = [Path(each).expanduser() for each in inputs if each]
     for output in map(Path, outputs):
         for source in filter(Path.exists, sources):
@@ -318,6 +325,7 @@ def _write(
     report: "Report",
     output: Sequence[str],
     export: str | None,
+    export_all: bool,
     title: str | None,
     author: Sequence[str],
     paper: Paper | None,
@@ -333,7 +341,7 @@ def _write(
             _tell(f"Wrote {path}")
             rescue = False
         if export:
-            _tell(f"Wrote {len(report.export(export))} files to {export}")
+            _tell(f"Wrote {len(report.export(export, everything=export_all))} files to {export}")
     except BaseException:
         if rescue:
             with tempfile.NamedTemporaryFile(

@@ -1,10 +1,10 @@
-"""Make docs/report.png: the first two pages of a report. Needs pdftoppm, from Poppler."""
+"""Make docs/report.png: the first pages of two reports, of one model and of four."""
 
-import subprocess
-import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import networkx as nx
+import pypdfium2
 from PIL import Image
 
 import gofreport
@@ -13,14 +13,18 @@ PICTURE = Path(__file__).resolve().parents[1] / "docs" / "report.png"
 GAP = 14
 
 
+def _first_page(report: gofreport.Report) -> Image.Image:
+    with closing(pypdfium2.PdfDocument(report.render(".pdf"))) as document:
+        return document[0].render(scale=1.5).to_pil().convert("RGB")
+
+
 def main() -> None:
-    report = gofreport.check(nx.les_miserables_graph(), "beta").titled("Les Misérables")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        report.save(folder / "report.pdf")
-        command = ["pdftoppm", "-r", "96", "-l", "2", "report.pdf", "page"]
-        subprocess.run(command, cwd=folder, check=True)
-        pages = [Image.open(path).convert("RGB") for path in sorted(folder.glob("page-*"))]
+    club = {"random": "er", "degrees": "beta", "factions": "sbm:by=club", "both": "dcsbm:by=club"}
+    reports = [
+        gofreport.check(nx.les_miserables_graph(), "beta").titled("Les Misérables"),
+        gofreport.check(nx.karate_club_graph(), club).titled("Four models of the karate club"),
+    ]
+    pages = [_first_page(report) for report in reports]
     width, height = pages[0].size
     sheet = Image.new("RGB", (2 * width + 3 * GAP, height + 2 * GAP), "#dfe4e9")
     for at, page in enumerate(pages):

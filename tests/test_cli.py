@@ -125,6 +125,7 @@ def test_the_recorded_command_repeats_the_run(run, monkeypatch):
         ("club.gml -o fit.docx", ".html"),
         ("club.gml -o absent/fit.html", "absent"),
         ("club.gml --export .", "overwrite"),
+        ("club.gml --export-all", "--export FOLDER"),
         ("club.gml --model replicates:draws -o draws/fit.json", "overwrite"),
         ("edges.json -o ./edges.json", "overwrite"),
     ],

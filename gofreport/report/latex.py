@@ -36,8 +36,8 @@ _LATEX = {
     "→": r"$\to$",
 }
 # The letters that fit the narrowest usual text, of 345 points. A float may shrink a little too.
-_LINE, _FLOATING_LINE, _WIDEST_FLOAT = 82, 96, 112
-_EMS = 0.52  # a letter
+_LINE, _FLOATING_LINE, _WIDEST_FLOAT = 76, 92, 112
+_EMS = 0.57  # a letter
 _MOST_FLOATING_LINES = 44  # beyond which a float may run off its page
 _FLOATING = Template(r"""% Needs \usepackage{booktabs,graphicx}.
 \begin{table}

@@ -29,7 +29,7 @@ _PICTURES: dict[str, dict[str, None]] = {
 }
 
 # The tables that a paper has room for.
-_MAIN_TABLES = ("coefficients", GRID, "scores", "listed-pairs", "comparison")
+_MAIN_TABLES = ("coefficients", GRID, "scores", "weight-scores", "listed-pairs", "comparison")
 
 
 def export(

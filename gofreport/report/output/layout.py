@@ -15,6 +15,7 @@ from gofreport.results import Table
 Placed: TypeAlias = Block | list[Chart]
 
 # The rows that a printed table may have, at each step by which a PDF is shortened.
+# Coefficients, which have no order of importance, get twice as many.
 MOST_ROWS = (60, 40, 24, 12)
 _LINE = 118  # the letters of a table's printed line
 
@@ -38,7 +39,8 @@ def for_print(blocks: list[Block], step: int) -> list[Placed]:
             if isinstance(block, Spare):
                 yield from kept(block.blocks * (block.worth > step))
             elif isinstance(block, Table):
-                yield from tables.within(_cut(block, MOST_ROWS[step]), _LINE)
+                most = MOST_ROWS[step] * (2 if block.name == "coefficients" else 1)
+                yield from tables.within(_cut(block, most), _LINE)
             elif not isinstance(block, Folded):
                 yield block
 

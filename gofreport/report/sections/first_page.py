@@ -10,8 +10,9 @@ from gofreport.report.findings.departures import EnvelopeCheck
 from gofreport.report.findings.preferences import ranking_verdict
 from gofreport.report.findings.summary import Card, card_of, verdict_label
 from gofreport.report.plots.envelopes import LabelledCheck, panels_for
+from gofreport.report.sections.structure import drawn_models
 from gofreport.report.tables import table
-from gofreport.report.wording import capital, listed
+from gofreport.report.wording import capital, counted
 from gofreport.results import ModelResult, Results, Table
 
 
@@ -22,18 +23,18 @@ class Room(NamedTuple):
     suggestions: int
     statistics: int  # in the grid
     details: bool = True  # each model's description
-    diagnoses: bool = True  # in full, and not by name alone
+    diagnoses: int | None = None  # the gravest, or all
     panels: bool = True
 
 
-_ALONE = [Room(4, 3, 30), Room(3, 2, 21), Room(2, 2, 15, False), Room(1, 1, 9, False, False)]
+_ALONE = [Room(4, 3, 30), Room(3, 2, 21), Room(2, 2, 15, False), Room(1, 1, 9, False, 1)]
 _SEVERAL = [
     Room(2, 2, 12),
     Room(1, 1, 10),
     Room(1, 1, 7, False),
-    Room(1, 1, 6, False, False),
-    Room(1, 1, 6, False, False, False),
-    Room(0, 0, 4, False, False, False),
+    Room(1, 1, 6, False, 1),
+    Room(1, 1, 6, False, 1, False),
+    Room(0, 0, 4, False, 0, False),
 ]
 _MOST_PANELS = 3
 
@@ -86,10 +87,9 @@ def _verdict(
     card = replace(card, advice=card.advice[: room.suggestions])
     if not room.findings:
         card = replace(card, prediction="")
-    diagnoses = [each.message for each in model.diagnoses]
-    if diagnoses and not room.diagnoses:
-        kinds = listed(dict.fromkeys(each.kind for each in model.diagnoses))
-        diagnoses = [f"Read the audit's cautions first: {kinds}."]
+    diagnoses = [each.message for each in model.diagnoses[: room.diagnoses]]
+    if len(diagnoses) < len(model.diagnoses):
+        diagnoses.append(f"The audit has {counted(len(model.diagnoses), 'caution')} on this model.")
     formula = (model.formula or "") * room.details
     description = model.description * (room.details and not formula)
     return Verdict(card, capital(description), formula, diagnoses, panels, shown)
@@ -119,7 +119,8 @@ def _pictures(model: ModelResult, alpha: float, alone: bool) -> tuple[list[Panel
 
 def _grid(results: Results, most: int) -> Table | None:
     statistics = grid.by_statistic(results)
-    models = [model for model in results.models if model.statistics]
+    drawn = drawn_models(results)
+    models = [model for model in results.models if model.name in drawn]
     if not statistics:
         return None
     order = grid.gravest_first(statistics)
@@ -138,5 +139,7 @@ def _grid(results: Results, most: int) -> Table | None:
         rows.append([f"Worst of {len(rest)} others", *worst])
     if len(results.models) > 1:
         rows.insert(0, ["Verdict", *map(verdict_label, models)])
-    columns = ["Statistic", *(model.name for model in models)]
+    tested = sum(bool(model.statistics) for model in results.models)
+    corner = "Statistic" if len(models) == tested else f"For {len(models)} of {tested} models"
+    columns = [corner, *(model.name for model in models)]
     return table(GRID, "Models by statistics", columns, rows)
