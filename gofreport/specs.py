@@ -36,6 +36,7 @@ from gofreport.models.supplied import (
     fit_of_probabilities,
     fit_of_replicates,
 )
+from gofreport.models.supplied_waves import fit_of_waves
 from gofreport.models.user_code import (
     call_fitting,
     checked_fit,
@@ -240,7 +241,7 @@ def _of_draws(
     def fit_series(network: Network, rng: Generator, labelled: bool | None = None) -> Fit:
         assert isinstance(network, Joined)
         if network.series == "waves":
-            raise InputError("It is not a model of waves.")
+            return fit_of_waves(source, network, rng, labelled)
         given = replicate_files(source) if isinstance(source, Path) else source
         return fit_of_collection(given, network, rng, labelled)
 

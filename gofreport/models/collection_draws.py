@@ -40,7 +40,7 @@ def fit_of_collection(
     """What goes with the members one by one is a replicate. Other networks are a generated set."""
     if not callable(model):
         return _of_list(list(model), network, rng, labelled)
-    if _takes_a_member(model):
+    if takes_a_graph(model):
         return _of_each_member(model, network, rng, labelled)
     seed = int(rng.integers(2**63))
     first = [redrawn(model, np.random.default_rng([seed, i])) for i in range(2)]
@@ -59,7 +59,7 @@ def fit_of_collection(
     return _of_generated(sources, network, rng)
 
 
-def _takes_a_member(function: Callable[..., Any]) -> bool:
+def takes_a_graph(function: Callable[..., Any]) -> bool:
     with suppress(ValueError, TypeError):
         given = inspect.signature(function).parameters.values()
         positional = (x for x in given if x.kind in (x.POSITIONAL_ONLY, x.POSITIONAL_OR_KEYWORD))

@@ -27,9 +27,10 @@ def fit_of_sampler(
     network: Network,
     rng: Generator,
     labelled: bool | None = None,
+    matching: Matching | None = None,
 ) -> Fit:
     seed, first, failed = rng.integers(2**63), [], 0
-    for index in range(looks_needed(network, labelled)):
+    for index in range(0 if matching else looks_needed(network, labelled)):
         with numbered_errors(index):
             raw, failures = _draw(function, rng, lambda drawn: looked_at(drawn, network))
         first.append(raw)
@@ -38,7 +39,7 @@ def fit_of_sampler(
             refuse_many_failures(failed, len(first))
         except FitError as error:
             raise InputError(f"{error} {_raised(function, failures[-1])}") from failures[-1]
-    matching = match(first, network, labelled, rng)
+    matching = matching or match(first, network, labelled, rng)
     sample = checked_sampler(function, matching)
     with numbered_errors(0):
         twice = [sample(np.random.default_rng(seed)).fingerprint for _ in range(2)]
@@ -112,7 +113,7 @@ def _draw(
             raise InputError(f"The sampler {name!r} returned a bad network. {error}") from None
     raise InputError(
         f"{_raised(function, failures[-1])} It failed {MOST_TRIES} times in a row. A sampler takes "
-        "a numpy Generator and returns a graph."
+        "a numpy Generator and returns a graph. For waves, the previous graph comes first."
     ) from failures[-1]
 
 

@@ -31,6 +31,7 @@ ModelLike: TypeAlias = Union[
     "Supplied",
     "SuppliedForecasts",
     Callable[[Generator], NetworkLike],
+    Callable[[Any, Generator], NetworkLike],
     Iterable["ModelLike"],
     Mapping[str, "ModelLike"],
 ]
@@ -121,19 +122,23 @@ def fixing_certain_pairs(fit: Fit, network: Network) -> Fit:
 
 
 def fit_of_replicates(
-    sources: Sequence[Any], network: Network, rng: Generator, labelled: bool | None = None
+    sources: Sequence[Any],
+    network: Network,
+    rng: Generator,
+    labelled: bool | None = None,
+    matching: Matching | None = None,
 ) -> Fit:
     """Reads every replicate now, so that a bad one is found before the long work."""
     if not len(sources):
         raise InputError("There are no replicates. Supply at least 19, and better 199 or more.")
     check_limit(len(sources), MAX_REPLICATES, "replicates", "Supply fewer.")
-    count = min(len(sources), looks_needed(network, labelled))
+    count = 0 if matching else min(len(sources), looks_needed(network, labelled))
     first = []
     for index in np.linspace(0, len(sources) - 1, count).astype(int).tolist():
         with numbered_errors(index):
             first.append(looked_at(sources[index], network))
     seed = int(rng.integers(2**63))
-    matching = match(first, network, labelled, rng)
+    matching = matching or match(first, network, labelled, rng)
     on_demand, kept, edges, digests = _OnDemand(sources, matching, seed), [], 0, []
     for replicate in on_demand:
         edges += replicate.edge_count

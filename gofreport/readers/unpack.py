@@ -69,6 +69,12 @@ def data_files(folder: FilePath, what: str) -> list[Path]:
     return sorted(files, key=lambda path: natural_key(path.name))
 
 
+def data_folders(folder: FilePath) -> list[Path]:
+    """Its subfolders, in natural order."""
+    inner = (path for path in Path(folder).glob("*/") if not _NOT_DATA.search(path.name))
+    return sorted(inner, key=lambda path: natural_key(path.name))
+
+
 def natural_key(name: str) -> tuple[list[str | int], str]:
     """By which rep2 comes before rep10."""
     parts = re.split(r"(\d{1,100})", name.casefold())
