@@ -32,7 +32,7 @@ class Layout:
 
     @cached
     def numbers(self) -> list[Ints]:
-        return grouped(self.part_of, len(self.observed))
+        return [each.astype(np.int32) for each in grouped(self.part_of, len(self.observed))]
 
     @cached
     def own_number(self) -> Ints:
@@ -122,13 +122,14 @@ class Joined(Network):
         drawn = [own if new is None else new for own, new in zip(self.parts, parts, strict=True)]
         weighted = any(each.weighted for each in parts if each)
         weights = np.concatenate([each.edge_weights for each in drawn]) if weighted else None
-        return self.with_edges(*self._in_whole([each.edges for each in drawn]), weights)
+        return self.with_edges(*self.in_whole([each.edges for each in drawn]), weights)
 
     def alone(self, index: int, drawn: Network) -> Network:
         """A network on one part's nodes, numbered as in the whole, where the rest have no edge."""
         return _Alone(self.node_set, self.numbers[index], drawn)
 
-    def _in_whole(self, pairs: Sequence[Pairs]) -> Pairs:
+    def in_whole(self, pairs: Sequence[Pairs]) -> Pairs:
+        """Pairs of each part in turn, as pairs of the whole."""
         tails, heads = (
             np.concatenate([nodes[each] for nodes, each in zip(self.numbers, ends, strict=True)])
             for ends in zip(*pairs, strict=True)
@@ -148,8 +149,7 @@ class Joined(Network):
         return super().is_pair(tails, heads) & (part_of[tails] == part_of[heads])
 
     def pairs(self) -> Pairs:
-        tails, heads = self._in_whole([each.pairs() for each in self.parts])
-        return tails.astype(np.int32), heads.astype(np.int32)
+        return self.in_whole([each.pairs() for each in self.parts])
 
     def observed_sums(self, values: Floats, incoming: bool = False) -> Floats:
         sums = np.zeros(values.shape)
@@ -175,10 +175,10 @@ class _Alone(Network):
     def __init__(self, node_set: NodeSet, nodes: Ints, drawn: Network) -> None:
         vars(self).update(
             node_set=node_set,
-            indices=nodes[drawn.indices].astype(np.int32),
+            indices=nodes[drawn.indices],
             missing=PairSet(),
             weights=drawn.weights,
-            edges=tuple(nodes[ends].astype(np.int32) for ends in drawn.edges),
+            edges=tuple(nodes[ends] for ends in drawn.edges),
             _source=(nodes, drawn),
         )
 
@@ -191,7 +191,7 @@ class _Alone(Network):
     @cached
     def arcs(self) -> Pairs:
         nodes, drawn = vars(self)["_source"]
-        return nodes[drawn.arcs[0]].astype(np.int32), self.indices
+        return nodes[drawn.arcs[0]], self.indices
 
     @cached
     def indptr(self) -> Ints:
@@ -235,6 +235,16 @@ def join(series: Series) -> Joined:
     joined = empty.of_parts(parts)
     vars(joined)["parts"] = parts
     return joined
+
+
+def parts_of(network: Network) -> tuple[Network, ...]:
+    """A single network is its own only part."""
+    return network.parts if isinstance(network, Joined) else (network,)
+
+
+def appearances(network: Network) -> int:
+    """How many times over one node may be in it, as in every transition."""
+    return len(network.labels) if isinstance(network, Joined) and network.series == "waves" else 1
 
 
 def shuffled_nodes(network: Network, rng: Generator) -> Ints:

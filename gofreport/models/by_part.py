@@ -46,9 +46,9 @@ def with_parts_of_law(network: Joined, whole: Fit) -> Fit:
     parts = []
     for part, nodes in zip(network.parts, network.numbers, strict=True):
         if dyads := whole.dyads:
-            law = replace(dyads, arcs=_on_nodes(dyads.arcs, nodes), plain=None)
+            law = replace(dyads, arcs=odds_on(dyads.arcs, nodes), plain=None)
         else:
-            law = _on_nodes(whole.odds, nodes)  # type: ignore[arg-type, assignment]
+            law = odds_on(whole.odds, nodes)  # type: ignore[arg-type, assignment]
         parts.append(Fit.independent(whole.description, part, law) if part.pair_count else NO_PAIRS)
     sample = _joined_sampler(network, [_of(each, "sample") for each in parts])
     return replace(whole, sample=sample, parts=tuple(parts))
@@ -74,7 +74,9 @@ def fit_of_parts(network: Joined, parts: Sequence[Fit | str]) -> Fit:
         sample=_joined_sampler(network, samplers) if all_have("sample") else None,
         stored=Draws(_JoinedDraws(network, parts)) if all_have("stored") else None,
         conditional=_conditional(network, parts) if exact else None,
-        probabilities=_predictor(network, parts) if all_have("probabilities") else None,
+        probabilities=by_pair(network, [_of(each, "probabilities") for each in parts])
+        if all_have("probabilities")
+        else None,
         refit=refit,
         fitted=frozenset.intersection(*(frozenset(each.fitted) for each in fits)),
         related=frozenset().union(*(each.related for each in fits)),
@@ -123,7 +125,7 @@ def _commonest(texts: Sequence[Fit | str]) -> str:
     return Counter(map(str, texts)).most_common(1)[0][0]
 
 
-def _on_nodes(odds: EdgeOdds, nodes: Ints) -> EdgeOdds:
+def odds_on(odds: EdgeOdds, nodes: Ints) -> EdgeOdds:
     used, blocks = np.unique(odds.blocks[nodes], return_inverse=True)
     table = odds.table[np.ix_(used, used)]
     return EdgeOdds(odds.sender[nodes], odds.receiver[nodes], blocks, table)
@@ -159,15 +161,17 @@ def _conditional(network: Joined, parts: Sequence[Fit | str]) -> Conditional:
     return replace(next(filter(None, given)), start=start)
 
 
-def _predictor(network: Joined, parts: Sequence[Fit | str]) -> Predictor:
-    """A part without a fit gives its pairs its own density."""
+def by_pair(network: Joined, predictors: Sequence[Predictor | None]) -> Predictor:
+    """A part without a predictor gives its pairs its own density."""
 
     def probabilities(tails: Ints, heads: Ints) -> Floats:
         own, chances = network.layout.own_number, np.empty(len(tails))
-        for fit, part, places in zip(parts, network.parts, network.by_part(tails), strict=True):
-            if len(places):
-                predict, ends = _of(fit, "probabilities"), (own[tails[places]], own[heads[places]])
-                chances[places] = predict(*ends) if predict else smoothed_density(part)
+        for predict, part, at in zip(
+            predictors, network.parts, network.by_part(tails), strict=True
+        ):
+            if len(at):
+                ends = own[tails[at]], own[heads[at]]
+                chances[at] = predict(*ends) if predict else smoothed_density(part)
         return chances
 
     return probabilities

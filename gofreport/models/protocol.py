@@ -205,6 +205,12 @@ class Fit:
         return None if self.weighted else "ties"
 
     @property
+    def typical(self) -> "Fit":
+        """Itself, or for a series whose parts were fitted apart, the first part's fit."""
+        own = (each for each in self.parts if isinstance(each, Fit))
+        return self if self.law else next(own, self)
+
+    @property
     def tie_dyads(self) -> DyadOdds | None:
         """The law of its ties, if that has reciprocity."""
         law = self.weights.ties if isinstance(self.weights, TwoParts) else self.dyads

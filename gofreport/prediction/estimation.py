@@ -7,6 +7,7 @@ import numpy as np
 
 from gofreport.core.arrays import Floats
 from gofreport.core.errors import FitError
+from gofreport.core.joined import parts_of
 from gofreport.core.network import Network
 from gofreport.core.weight_laws import Counts, TwoParts
 from gofreport.models.protocol import Fit
@@ -41,7 +42,9 @@ def null_draws(network: Network, fit: Fit, pairs: int, refits: int) -> int:
 
 
 def _work(network: Network, fit: Fit, pairs: int, refits: int) -> float:
-    one_refit = WORK_A_REFIT + WORK_AN_EDGE * network.edge_count + network.size
+    one_refit = (
+        WORK_A_REFIT * len(parts_of(network)) + WORK_AN_EDGE * network.edge_count + network.size
+    )
     odds = fit.weights.rates if isinstance(fit.weights, Counts | TwoParts) else fit.odds
     dense = odds is None or 4 * len(odds.table) > network.size
     if dense or fit.estimated_blocks or not fit.releases_gil:

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from gofreport.core.arrays import Bools, Floats, Ints, Pairs
+from gofreport.core.joined import Joined
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds, IndependentSampler
+from gofreport.models.by_part import odds_on
 
 MOST_PAIRS = 2_500_000
 SAMPLED_PAIRS = 1_000_000
@@ -50,8 +52,15 @@ def uniform_pairs(network: Network, count: int, rng: Generator) -> Listing:
     else:
         rate = min(1, 2 * count / max(network.pair_count, 1))
         odds = EdgeOdds.of_blocks(np.zeros(network.size, np.int64), np.array([[rate]]))
-        pairs = Listing(*IndependentSampler(network, odds)(rng).edges)
+        pairs = Listing(*_drawn(network, odds, rng))
     return pairs[np.sort(rng.choice(len(pairs), min(count, len(pairs)), replace=False))]
+
+
+def _drawn(network: Network, odds: EdgeOdds, rng: Generator) -> Pairs:
+    if not isinstance(network, Joined):
+        return IndependentSampler(network, odds)(rng).edges
+    parts = zip(network.parts, network.numbers, strict=True)
+    return network.in_whole([_drawn(part, odds_on(odds, nodes), rng) for part, nodes in parts])
 
 
 def _is_small(network: Network) -> bool:
@@ -59,6 +68,8 @@ def _is_small(network: Network) -> bool:
 
 
 def _every_pair(network: Network) -> Pairs:
+    if isinstance(network, Joined):
+        return network.in_whole([_every_pair(each) for each in network.parts])
     if network.rows is None:
         return network.pairs()
     # With one side much the larger, a mask over all nodes would dwarf the pairs.
@@ -79,7 +90,7 @@ def _sample_non_edges(network: Network, rng: Generator) -> Listing:
     total = (sender * network.observed_sums(receiver)).sum() / (1 if network.directed else 2)
     scale = max(SAMPLED_PAIRS, network.edge_count) / max(total, 1)
     odds = EdgeOdds(sender, receiver, np.zeros(network.size, np.int64), np.array([[scale]]))
-    drawn = Listing(*IndependentSampler(network, odds)(rng).edges)
+    drawn = Listing(*_drawn(network, odds, rng))
     drawn = drawn[~network.has_edges(drawn.tails, drawn.heads)]
     tails, heads = network.edges
     if_absent = scale * pull(network.out_degrees[tails] - 1) * pull(network.in_degrees[heads] - 1)

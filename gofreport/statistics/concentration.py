@@ -5,6 +5,7 @@ same for its logarithm.
 """
 
 import logging
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
@@ -14,12 +15,13 @@ import numpy as np
 
 from gofreport.core.arrays import Bools, Floats, Ints, Pairs
 from gofreport.core.covariates import as_numbers, numeric_attributes, pair_covariates
+from gofreport.core.joined import Joined, parts_of
 from gofreport.core.network import Network
 from gofreport.readers.raw_graph import some
 from gofreport.results import DegreeKind
 from gofreport.statistics import mixing
 from gofreport.statistics.definition import Setting, Statistic, labelled
-from gofreport.statistics.levels import FEWEST_NODES
+from gofreport.statistics.levels import fewest_nodes
 
 MOST_DEFAULTS = 10  # attributes
 FEW_VALUES = 7  # which mixing tests well enough
@@ -98,7 +100,7 @@ def _warn_of(network: Network, name: str, lacking: Bools) -> None:
 def _of_degrees(
     network: Network, name: str, values: Floats, facts: dict[str, Any]
 ) -> Iterator[Statistic]:
-    cuts, shares = _cuts(values)
+    cuts, shares = _cuts(network, values)
     kinds: list[DegreeKind] = ["out-degree", "in-degree"] if network.directed else ["degree"]
     for kind, weighted in product(kinds if shares else [], _views(network)):
         word, family = (
@@ -130,7 +132,7 @@ def _of_pairs(
     follows: tuple[str, ...] = (),
     **facts: Any,
 ) -> Iterator[Statistic]:
-    cuts, shares = _cuts(values(*pairs))
+    cuts, shares = _cuts(network, values(*pairs))
     sampled = f"The shares of pairs come from a sample of {len(pairs[0]):,}."
     for weighted in _views(network) if shares else []:
         held, prefix = ("weight", "weighted_") if weighted else ("edges", "")
@@ -171,16 +173,23 @@ def _curve(
 
 
 def _is_sampled(network: Network) -> bool:
-    rows = network.rows or 0
-    return (rows or network.size) * (network.size - rows) > MOST_PAIRS
+    cells = ((x.rows or x.size) * (x.size - (x.rows or 0)) for x in parts_of(network))
+    return sum(cells) > MOST_PAIRS
 
 
-def _some_pairs(network: Network, seed: int) -> Pairs:
+def _some_pairs(network: Network, seed: int, most: int | None = None) -> Pairs:
     """The observed pairs, or a sample of them."""
+    most = most or MOST_PAIRS * _is_sampled(network)
+    if isinstance(network, Joined):
+        share = most / network.pair_count
+        parts = network.parts
+        return network.in_whole(
+            [_some_pairs(x, seed, math.ceil(share * x.pair_count)) for x in parts]
+        )
     first = network.rows or 0
     shape = first or network.size, network.size - first
-    if _is_sampled(network):
-        tails, heads = np.random.default_rng(seed).integers(shape, size=(MOST_PAIRS, 2)).T
+    if most:
+        tails, heads = np.random.default_rng(seed).integers(shape, size=(most, 2)).T
     else:
         tails, heads = np.indices(shape).reshape(2, -1)
     heads = heads + first
@@ -188,17 +197,17 @@ def _some_pairs(network: Network, seed: int) -> Pairs:
     return tails[kept], heads[kept]
 
 
-def _cuts(values: Floats) -> tuple[Floats, list[float]]:
+def _cuts(network: Network, values: Floats) -> tuple[Floats, list[float]]:
     """The highest value of each class, and the percentage of values up to each but the last.
 
     Equal values share a class, and no class is so small that it would tell of one node.
     """
     distinct, sizes = np.unique(values[~np.isnan(values)], return_counts=True)
     below, total = np.cumsum(sizes), sizes.sum()
-    chosen, last = [], 0
+    chosen, last, fewest = [], 0, fewest_nodes(network, named=False)
     for share in _SHARES if total else []:
         place = abs(below[:-1] - share * total).argmin() if len(below) > 1 else 0
-        if last + FEWEST_NODES <= below[place] <= total - FEWEST_NODES:
+        if last + fewest <= below[place] <= total - fewest:
             chosen.append(place)
             last = below[place]
     return np.append(distinct[chosen], np.inf), (100 * below[chosen] / total).round(4).tolist()

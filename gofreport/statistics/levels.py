@@ -9,6 +9,7 @@ from typing import TypeAlias
 from unicodedata import normalize
 from weakref import WeakKeyDictionary
 
+from gofreport.core.joined import appearances
 from gofreport.core.network import Network, NodeSet
 
 Values: TypeAlias = tuple[str, ...]  # of one attribute
@@ -41,19 +42,19 @@ class _Column:
 _identifiers: WeakKeyDictionary[NodeSet, list[_Column]] = WeakKeyDictionary()
 
 
-def fewest_nodes(named: bool) -> int:
+def fewest_nodes(network: Network, named: bool) -> int:
     """Of a group whose edges are counted. `named` says that the user asked for this attribute."""
-    return 2 if named else FEWEST_NODES
+    return (2 if named else FEWEST_NODES) * appearances(network)
 
 
-def common_levels(values: Values, named: bool) -> set[str]:
+def common_levels(network: Network, values: Values, named: bool) -> set[str]:
     sizes = Counter(filter(None, values))
-    return {level for level, size in sizes.items() if size >= fewest_nodes(named)}
+    return {level for level, size in sizes.items() if size >= fewest_nodes(network, named)}
 
 
 def printable_levels(network: Network, values: Values, named: bool) -> set[str]:
     """None at all if some are names, since the rest may name people outside the network."""
-    common, levels = common_levels(values, named), set(values)
+    common, levels = common_levels(network, values, named), set(values)
     names = identifying(network, levels, besides=values)
     return set() if names & common or 2 * len(names) >= len(levels) else common
 
@@ -103,7 +104,9 @@ def _identifying_columns(network: Network) -> list[_Column]:
     columns = [network.names]
     for title, values in network.attributes.items():
         distinct, filled = set(values) - {""}, len(values) - values.count("")
-        mostly_distinct = len(distinct) >= FEWEST_NODES and 2 * len(distinct) > filled
+        mostly_distinct = (
+            len(distinct) >= FEWEST_NODES and 2 * len(distinct) * appearances(network) > filled
+        )
         named = len(distinct) > MOST_LEVELS and _NAMING_HEADER.search(title)
         if mostly_distinct or named or _PERSONAL_NAME.search(title):
             columns.append(values)

@@ -41,12 +41,12 @@ def shown_levels(network: Network, attribute: str, named: bool = False) -> tuple
     if len(set(values) - {""}) <= MOST_LEVELS:
         shown = labels = sorted(printable_levels(network, values, named), key=_natural)
         if named and not shown:
-            common = common_levels(values, named)
+            common = common_levels(network, values, named)
             shown = [level for level, _ in Counter(values).most_common() if level in common]
             labels = [f"group {place + 1}" for place in range(len(shown))]
     numbers = {level: place for place, level in enumerate(shown)}
     levels = np.array([numbers.get(value, len(shown)) for value in values], np.int64)
-    return _pooled(network, labels, levels, fewest_nodes(named))
+    return _pooled(network, labels, levels, fewest_nodes(network, named))
 
 
 def _pooled(

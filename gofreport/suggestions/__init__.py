@@ -8,8 +8,10 @@ import numpy as np
 from numpy.random import Generator
 
 from gofreport.core.arrays import Floats, Ints, cached
+from gofreport.core.joined import Joined
 from gofreport.core.network import Network
 from gofreport.models.abilities import GivenOtherPairs, Predictor
+from gofreport.models.by_part import by_pair
 from gofreport.models.protocol import Fit
 from gofreport.prediction.frequencies import count_edges, smoothed
 from gofreport.results import ModelResult
@@ -118,7 +120,9 @@ class _Inquiry:
             rng = self.streams.child("pairs").rng(place)
             sample = levelled(Sample.of(each, probabilities, rng))
             sample = heavy.recalibrated(sample, setting) if heavy else sample
-            samples.append(added(sample, reciprocity.fit(sample)) if fit.tie_dyads else sample)
+            samples.append(
+                added(sample, reciprocity.fit(sample)) if fit.typical.tie_dyads else sample
+            )
         return list(
             Search(samples[0], samples[1:], shadowed, left, self.trials, self.alpha).steps()
         )
@@ -166,7 +170,7 @@ def _is_conditional(fit: Fit) -> bool:
 def _has(fit: Fit, term: Term) -> bool:
     """Whether the model has the term, or one with which ergm would find it collinear."""
     if term.mechanism == "reciprocity":
-        return fit.tie_dyads is not None or "mutual" in fit.details.ergm_terms
+        return fit.typical.tie_dyads is not None or "mutual" in fit.details.ergm_terms
     own = {"closure": closure.ERGM_TERMS, "degrees": degrees.ERGM_TERMS}
     if "factor" in term.forms and f"mixing:{term.covariate}" in fit.related:
         own["attribute"] = "nodecov", "b1cov", "b2cov"
@@ -219,7 +223,8 @@ def _shuffled(network: Network, like: Replicates) -> Replicates:
     """For a model that knows no node: the network itself, with the nodes of each side shuffled."""
 
     def sample(rng: Generator) -> Network:
-        numbers = np.lexsort((rng.random(network.size), network.sides))
+        parts = [network.layout.part_of] if isinstance(network, Joined) else []
+        numbers = np.lexsort((rng.random(network.size), *parts, network.sides))
         tails, heads = network.edges
         return network.with_edges(numbers[tails], numbers[heads])
 
@@ -230,7 +235,7 @@ def _shadowed(fit: Fit, setting: Setting, labelled: bool) -> frozenset[str]:
     """The mechanisms in which the model's own replicates would gain on its offset."""
     if _is_conditional(fit):
         return frozenset()
-    if fit.law:
+    if fit.typical.law:
         # Fitted effects count a pair's own edge among those that could give it a partner.
         return frozenset({"closure"} if setting.has_degrees else ())
     structural = {"degrees", "groups", "closure", "reciprocity"}
@@ -244,6 +249,9 @@ def _offset(
         return lambda tails, _: np.full(len(tails), network.edge_count / network.pair_count)
     if fit.law:
         return fit.law.probabilities
+    if isinstance(network, Joined) and fit.typical.law:
+        laws = [getattr(each, "law", None) for each in fit.parts]
+        return by_pair(network, [each and each.probabilities for each in laws])
     if _is_conditional(fit) or not replicates:
         assert fit.probabilities
         return fit.probabilities

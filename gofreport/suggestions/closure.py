@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from gofreport.core.arrays import Floats, Ints
+from gofreport.core.joined import parts_of
 from gofreport.core.kernels import inlined, kernel
 from gofreport.core.network import Network
 from gofreport.suggestions.regression import beyond_node_effects, regress_on_others
@@ -33,7 +34,7 @@ def decay(network: Network) -> float:
     """Of gwesp. Where chance alone gives most pairs a partner, further ones must count too."""
     if network.bipartite:
         return LEAST_DECAY
-    partners = network.out_degrees @ network.in_degrees / network.size**2
+    partners = network.out_degrees @ network.in_degrees / sum(x.size**2 for x in parts_of(network))
     return LEAST_DECAY * (1 + int(math.log1p(partners) / LEAST_DECAY))
 
 

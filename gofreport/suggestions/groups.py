@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import xlogy
+from scipy.special import logsumexp, xlogy
 
 from gofreport.core.arrays import Floats, Ints
+from gofreport.core.joined import Joined
 from gofreport.core.kernels import kernel
 from gofreport.suggestions.attributes import cells
 from gofreport.suggestions.regression import regress
@@ -26,6 +27,7 @@ MOST_WORK = 4 * 10**7  # edges × groups², past three groups
 FIXED_SWEEPS, FREE_SWEEPS = 8, 22
 SETTLED = 2e-3  # the mean change of a node's beliefs in a sweep
 SCALING_SWEEPS = 4
+FEWEST_EDGES = 10  # of a part in which groups are sought
 
 
 class _Rows(NamedTuple):
@@ -45,7 +47,29 @@ def _listed(size: int, tails: Ints, heads: Ints) -> _Rows:
 
 def terms(setting: Setting) -> Iterator[Term]:
     if not setting.ergm:
-        yield Term("groups", partial(_fit, setting.seed), None)
+        yield Term(
+            "groups",
+            partial(_in_each_part if isinstance(setting.network, Joined) else _fit, setting.seed),
+            None,
+        )
+
+
+def _in_each_part(seed: int, sample: Sample) -> Gain:
+    """The evidence that some share of the parts have groups, averaged over that share."""
+    change, evidence, counts = np.zeros(len(sample.tails)), [], []
+    for rows, own in sample.by_part():
+        if min(own.edges, own.network.pair_count - own.edges) >= FEWEST_EDGES:
+            gain = _fit(seed, own)
+            evidence.append(gain.penalised(own.edges) if (gain.groups or 1) > 1 else -np.inf)
+            if evidence[-1] > 0:
+                change[rows] = gain.change
+                counts.append(gain.groups or 2)
+    if not counts:
+        return Gain(0, 0, change)
+    shares = 0.9 / 3.0 ** np.arange(1 + int(math.log(len(evidence), 3)))[:, None]
+    by_share = np.logaddexp(np.log1p(-shares), np.log(shares) + evidence).sum(axis=1)
+    nats = max(float(logsumexp(by_share)) - math.log(len(shares)), 0)
+    return Gain(nats, 0, change, groups=int(np.median(counts)))
 
 
 def _fit(seed: int, sample: Sample) -> Gain:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from gofreport.core.joined import Joined
 from gofreport.core.network import Network
 from gofreport.models.families import FAMILIES
 from gofreport.models.protocol import Fit
@@ -48,6 +49,12 @@ def written(
             continue
         if result.family == "graphon" and recipe.hidden != "graphon":
             extends = False  # blocks have taken the place of the smoothing
+        if isinstance(network, Joined):
+            if language != "spec" and network.series == "collection":
+                text = f"N(~{text})"
+            # These share their coefficients, where the model had a set for each part.
+            shares = language != "spec" or (text.startswith("logit") and not recipe.nodes)
+            extends &= not (shares and fit.typical is not fit)
         yield Suggestion(
             mechanism=term.mechanism,
             covariate=term.covariate,
@@ -140,7 +147,7 @@ class _Recipe:
         return cls(
             tuple(covariates),
             setting.has_degrees,
-            fit.tie_dyads is not None,
+            fit.typical.tie_dyads is not None,
             max((int(fit.blocks.labels.max()) + 1) // sides, 1) if fit.blocks else 1,
             family if estimates and options.get("k") != 1 else None,
             "".join(f"{key}={options[key]}" for key in ("k", "d") if options.get(key, 1) != 1),

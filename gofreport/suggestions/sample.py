@@ -1,16 +1,17 @@
 """The pairs on which terms are tried, each with the log-odds that the model gives it so far."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 from scipy.special import expit, logit
 
 from gofreport.core.arrays import Bools, Floats, Ints, Pairs, cached
+from gofreport.core.joined import Joined
 from gofreport.core.network import Network
 
-FEWEST_SAMPLED, SAMPLED_AN_EDGE = 40_000, 4
+FEWEST_SAMPLED, FEWEST_A_PART, SAMPLED_AN_EDGE = 40_000, 1000, 4
 SUREST = 1e-9  # so that no pair that a model rules out makes a gain infinite
 
 
@@ -34,11 +35,7 @@ class Sample:
         cls, network: Network, probabilities: Callable[[Ints, Ints], Floats], rng: Generator
     ) -> "Sample":
         wanted = max(FEWEST_SAMPLED, SAMPLED_AN_EDGE * network.edge_count)
-        if network.size**2 <= 8 * wanted and network.pair_count <= 2 * wanted:
-            tails, heads = network.pairs()
-            weights: Floats = np.ones(len(tails))
-        else:
-            (tails, heads), weights = _drawn_pairs(network, wanted, rng)
+        (tails, heads), weights = _some_pairs(network, wanted, rng)
         empty = ~network.has_edges(tails, heads)
         weights = np.append(np.ones(network.edge_count), weights[empty])
         tails, heads = (
@@ -47,6 +44,25 @@ class Sample:
         )
         chances = np.clip(probabilities(tails, heads), SUREST, 1 - SUREST)
         return cls(network, tails, heads, weights, logit(chances))
+
+    def by_part(self) -> Iterator[tuple[Ints, "Sample"]]:
+        """Of a series: each part's rows, and those as a sample of its own."""
+        network = self.network
+        assert isinstance(network, Joined)
+        own = network.layout.own_number
+        for part, rows in zip(network.parts, network.by_part(self.tails), strict=True):
+            yield (
+                rows,
+                replace(
+                    self,
+                    network=part,
+                    tails=own[self.tails[rows]],
+                    heads=own[self.heads[rows]],
+                    weights=self.weights[rows],
+                    log_odds=self.log_odds[rows],
+                    earlier=tuple(each[rows] for each in self.earlier),
+                ),
+            )
 
     @property
     def edges(self) -> int:
@@ -95,6 +111,23 @@ class Sample:
         misses, variances = self.by_role(self.linked - self.expected), self.by_role(self.variances)
         ratio = np.square(misses).sum() / variances.sum()
         return max(float(ratio) / (self.dispersion - self.returned), 1)
+
+
+def _some_pairs(network: Network, wanted: int, rng: Generator) -> tuple[Pairs, Floats]:
+    if isinstance(network, Joined):
+        share = wanted / network.pair_count
+        pairs, weights = zip(
+            *(
+                _some_pairs(x, max(int(share * x.pair_count), FEWEST_A_PART), rng)
+                for x in network.parts
+            ),
+            strict=True,
+        )
+        return network.in_whole(pairs), np.concatenate(weights)
+    if network.edge_count and (network.size**2 > 8 * wanted or network.pair_count > 2 * wanted):
+        return _drawn_pairs(network, wanted, rng)
+    pairs = network.pairs()
+    return pairs, np.ones(len(pairs[0]))
 
 
 def _drawn_pairs(network: Network, count: int, rng: Generator) -> tuple[Pairs, Floats]:
