@@ -23,6 +23,7 @@ from gofreport.models.by_part import by_part, sharing
 from gofreport.models.classifier import Classifier
 from gofreport.models.collection_draws import fit_of_collection, is_several
 from gofreport.models.families import FAMILIES, Family
+from gofreport.models.families.weighted.form import has_counts
 from gofreport.models.family_specs import families_in, split_spec
 from gofreport.models.forecasts import SuppliedForecasts, forecasts
 from gofreport.models.foreign import read_ergm, recognise
@@ -91,8 +92,12 @@ class Candidate:
 
 def baselines(network: Network | None) -> list[str]:
     """Directed networks and waves would reject them for the mere lack of reciprocity or memory."""
-    mutual = ":mutual=yes" * bool(network and network.directed)
-    return ["memory:" * bool(network and network.previous) + name + mutual for name in BASELINES]
+    options = ["mutual=yes"] * bool(network and network.directed)
+    memory = ["memory"] * bool(network and network.previous)
+    if network and network.weighted and not memory:
+        # Real counts have more zeros than one law allows.
+        options.append(f"weights={'hurdle' if has_counts(network) else 'lognormal'}")
+    return [":".join(filter(None, [*memory, name, ",".join(options)])) for name in BASELINES]
 
 
 def candidates(models: Any, settings: Settings) -> list[Candidate]:

@@ -7,6 +7,7 @@ from scipy.special import expit
 
 import gofreport
 from gofreport.models.abilities import Forecasts
+from gofreport.models.families import FAMILIES
 from gofreport.models.protocol import SLOW, Fit, Refit
 from gofreport.prediction import ForecastList, plan_folds, predict, score_forecasts
 from gofreport.readers import ForecastRows
@@ -20,6 +21,9 @@ SCHEMES = ["latin", "random", "net", "loo"]
 
 
 ONE = Workers(jobs=1)
+
+
+BINARY = [name for name, family in FAMILIES.items() if not family().weighted]
 
 
 def fitted(spec, network, seed=0):

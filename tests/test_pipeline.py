@@ -7,10 +7,9 @@ import pandas as pd
 import pytest
 
 import gofreport
-from gofreport.models.families import FAMILIES
 from gofreport.statistics import SpectralSignature
 from tests.graphs import build
-from tests.running import quick
+from tests.running import BINARY, quick
 
 KARATE = nx.karate_club_graph()
 FAST = {"jobs": 1, "calibration_test": False}
@@ -45,7 +44,7 @@ DEGENERATE = {
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("case", DEGENERATE)
 def test_degenerate_networks_give_a_true_report_with_every_family(case):
-    specs = [*FAMILIES, "sbm:k=2", "dcsbm:k=2", "posterior:er", "average:bayes"]
+    specs = [*BINARY, "sbm:k=2", "dcsbm:k=2", "posterior:er", "average:bayes"]
     report = gofreport.check(DEGENERATE[case], specs, 19, folds=2, **FAST)
     content = json.loads(json.dumps(report.to_dict(), allow_nan=False))
     for model in content["models"][:-1]:

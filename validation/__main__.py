@@ -13,6 +13,7 @@ from validation import (
     realistic,
     suggestions,
     verdicts,
+    weighted_worlds,
 )
 from validation.study import run_named
 
@@ -20,6 +21,7 @@ STUDIES = {
     "random": realistic.random_table,
     "hard": partial(realistic.hard_table, list(realistic.HARD)),
     "reciprocity": realistic.reciprocity_table,
+    "weighted-random": weighted_worlds.table,
     "exact": partial(verdicts.table, verdicts.EXACT, 400),
     "power": partial(verdicts.table, verdicts.WRONG_MODELS, 400),
     "closure": partial(realistic.hard_table, list(realistic.CLOSED)),

@@ -50,7 +50,7 @@ class Truth:
     mutual: float = 0  # what the reverse arc adds to the log-odds
 
 
-def _effects(setting: Setting, rng: Generator) -> Floats:
+def node_effects(setting: Setting, rng: Generator) -> Floats:
     sender, other = rng.normal(0, setting.deviation, (2, setting.nodes))
     likeness = rng.random() if setting.kind == "directed" else 1
     return sender[:, None] + likeness * sender + np.sqrt(1 - likeness**2) * other
@@ -71,7 +71,7 @@ def er(setting: Setting, rng: Generator) -> Truth:
 
 
 def beta(setting: Setting, rng: Generator) -> Truth:
-    log_odds = _effects(setting, rng)
+    log_odds = node_effects(setting, rng)
     return Truth(log_odds, 1 * (log_odds.mean(axis=1) > log_odds.mean()), "beta")
 
 
@@ -81,7 +81,7 @@ def sbm(setting: Setting, rng: Generator) -> Truth:
 
 def dcsbm(setting: Setting, rng: Generator) -> Truth:
     plain = sbm(setting, rng)
-    return Truth(plain.log_odds + _effects(setting, rng), plain.hidden, f"dc{plain.spec}")
+    return Truth(plain.log_odds + node_effects(setting, rng), plain.hidden, f"dc{plain.spec}")
 
 
 def logit(setting: Setting, rng: Generator) -> Truth:
@@ -124,7 +124,7 @@ def _with_pair_covariate(truth: Truth, setting: Setting, rng: Generator) -> Trut
 
 
 def _with_node_effects(truth: Truth, setting: Setting, rng: Generator) -> Truth:
-    log_odds = truth.log_odds + _effects(setting, rng)
+    log_odds = truth.log_odds + node_effects(setting, rng)
     return replace(truth, log_odds=log_odds, spec=f"{truth.spec},nodes=yes")
 
 
@@ -140,7 +140,7 @@ def latent(setting: Setting, rng: Generator) -> Truth:
     senders, receivers = rng.normal(0, spread, (2, setting.nodes, dimensions))
     products = senders @ (receivers if setting.kind == "directed" else senders).T
     return Truth(
-        _effects(setting, rng) + products, 1 * (senders[:, 0] > 0), f"latent:d={dimensions}"
+        node_effects(setting, rng) + products, 1 * (senders[:, 0] > 0), f"latent:d={dimensions}"
     )
 
 
@@ -155,7 +155,7 @@ def graphon(setting: Setting, rng: Generator) -> Truth:
         log_odds = np.log(np.outer(0.2 + place, 0.2 + place))
     else:
         log_odds, hidden = _blocks(setting, rng)
-    return Truth(log_odds + _effects(setting, rng), hidden, "graphon")
+    return Truth(log_odds + node_effects(setting, rng), hidden, "graphon")
 
 
 FAMILIES: dict[str, Callable[[Setting, Generator], Truth]] = {

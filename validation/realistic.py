@@ -21,11 +21,11 @@ REPLICATES, MANY_REPLICATES, MANY_EVERY = 99, 999, 15
 SLICE_TARGET = 0.08
 
 
-def _rng(label: str, index: int) -> Generator:
+def seeded(label: str, index: int) -> Generator:
     return np.random.default_rng([zlib.crc32(label.encode()), index])
 
 
-def _verdict(network: gofreport.Network, spec: str, replicates: int, seed: int) -> str:
+def verdict_of(network: gofreport.Network, spec: str, replicates: int, seed: int) -> str:
     report = gofreport.check(
         network, spec, replicates, seed, cv="none", spectral_fit=False, jobs=1, progress=False
     )
@@ -37,10 +37,10 @@ def _replicates(index: int) -> int:
 
 
 def random_trial(family: str, index: int) -> tuple[Setting, str]:
-    rng = _rng(family, index)
+    rng = seeded(family, index)
     setting = Setting.drawn(rng)
     truth = FAMILIES[family](setting, rng)
-    return setting, _verdict(
+    return setting, verdict_of(
         worlds.draw(setting, truth, rng), truth.spec, _replicates(index), index
     )
 
@@ -81,7 +81,7 @@ SLICES = (
 )
 
 
-def _share(verdicts: list[str], which: str = "rejected") -> str:
+def percent(verdicts: list[str], which: str = "rejected") -> str:
     """In bold if it is significantly above the target, at the 5% level and on its own."""
     count = verdicts.count(which)
     text = f"{100 * count / len(verdicts):.1f}"
@@ -92,31 +92,31 @@ def random_table() -> str:
     trials = [_random_trials(family) for family in FAMILIES]
     verdicts = [[verdict for _, verdict in family] for family in trials]
     rows = [
-        ["**Rejected**", *map(_share, verdicts)],
-        ["**Inconclusive**", *(_share(family, "inconclusive") for family in verdicts)],
+        ["**Rejected**", *map(percent, verdicts)],
+        ["**Inconclusive**", *(percent(family, "inconclusive") for family in verdicts)],
         *(
             [
                 name,
                 *(
-                    _share([verdict for setting, verdict in family if holds(setting)])
+                    percent([verdict for setting, verdict in family if holds(setting)])
                     for family in trials
                 ),
             ]
             for name, holds in SLICES.items()
         ),
-        [f"{MANY_REPLICATES} replicates", *(_share(family[::MANY_EVERY]) for family in verdicts)],
+        [f"{MANY_REPLICATES} replicates", *(percent(family[::MANY_EVERY]) for family in verdicts)],
     ]
     return markdown(["Percent of networks", *(f"`{family}`" for family in FAMILIES)], rows)
 
 
 def reciprocal_trial(family: str, index: int) -> tuple[Setting, float, str]:
     """With the share of edges that are returned."""
-    rng = _rng(f"mutual {family}", index)
+    rng = seeded(f"mutual {family}", index)
     setting = replace(Setting.drawn(rng), kind="directed")
     truth = worlds.reciprocal(family, setting, rng)
     network = worlds.draw(setting, truth, rng)
     returned = network.has_edges(*network.edges[::-1]).mean()
-    return setting, returned, _verdict(network, truth.spec, _replicates(index), index)
+    return setting, returned, verdict_of(network, truth.spec, _replicates(index), index)
 
 
 def reciprocity_table() -> str:
@@ -132,7 +132,7 @@ def reciprocity_table() -> str:
         each(partial(reciprocal_trial, name), RECIPROCAL_NETWORKS) for name in worlds.RECIPROCAL
     ]
     rows = [
-        [name, *(_share([last for *facts, last in family if holds(*facts)]) for family in trials)]
+        [name, *(percent([last for *facts, last in family if holds(*facts)]) for family in trials)]
         for name, holds in slices.items()
     ]
     return markdown(
@@ -204,8 +204,8 @@ CLOSED = {
 
 
 def hard_trial(label: str, index: int) -> tuple[str, str]:
-    network, spec = (HARD | CLOSED)[label](_rng(label, index))
-    return spec, _verdict(network, spec, _replicates(index), index)
+    network, spec = (HARD | CLOSED)[label](seeded(label, index))
+    return spec, verdict_of(network, spec, _replicates(index), index)
 
 
 def hard_table(labels: list[str]) -> str:
@@ -237,7 +237,7 @@ def _scored(network: gofreport.Network, specs: list[str], seed: int) -> Results:
 
 def noise_trial(index: int) -> list[float]:
     """Each family's held-out loss, as a share above a constant's."""
-    rng = _rng("noise", index)
+    rng = seeded("noise", index)
     setting = replace(Setting.drawn(rng), attribute="noise")
     network = worlds.draw(setting, worlds.er(setting, rng), rng)
     scores = [model.prediction for model in _scored(network, ON_NOISE, index).models]
@@ -245,7 +245,7 @@ def noise_trial(index: int) -> list[float]:
 
 
 def best_trial(index: int) -> bool:
-    network, _ = planted("beta", [200], 1, 6, _rng("best", index), 0.45)
+    network, _ = planted("beta", [200], 1, 6, seeded("best", index), 0.45)
     return _scored(network, ["er", "beta"], index).comparison.best == "beta"
 
 

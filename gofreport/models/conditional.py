@@ -1,7 +1,8 @@
 """Draws that keep a model's sufficient statistics, over the observed pairs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -19,6 +20,7 @@ POSTERIOR_DRAWS, ONE_DRAW_ABOVE = 5, 1000  # nodes, where draws differ little an
 MOVES_AN_EDGE = 10
 FEWEST_MOVES = 3000  # a tiny network may have few moves open to it
 BLOCK_COUNTS = "the number of edges in each pair of blocks"
+Keeping: TypeAlias = tuple[str, tuple[Kept, ...]]  # in words, and as facts
 
 
 def keeping_counts(network: Network, blocks: Ints | None = None) -> Conditional:
@@ -48,6 +50,10 @@ def keeping_degrees(
     )
 
 
+def guesses_for(network: Network) -> int:
+    return POSTERIOR_DRAWS if network.size <= ONE_DRAW_ABOVE else 1
+
+
 def given_posterior_draws(
     network: Network,
     keeps: str,
@@ -61,19 +67,17 @@ def given_posterior_draws(
     """
 
     def start(rng: Generator) -> tuple[Sampler, EdgeOdds]:
-        guesses = [
-            draw(rng) for _ in range(POSTERIOR_DRAWS if network.size <= ONE_DRAW_ABOVE else 1)
-        ]
+        guesses = [draw(rng) for _ in range(guesses_for(network))]
         samplers = [(given.start(rng)[0], odds) for given, odds in guesses]
 
         def sample(rng: Generator) -> Network:
             sampler, odds = samplers[rng.integers(len(samplers))]
             drawn = sampler(rng)
-            if np.array_equal(drawn.edges, network.edges):
+            if np.array_equal(drawn.edges, network.edges) and np.array_equal(
+                drawn.edge_weights, network.edge_weights
+            ):
                 return drawn  # it must tie with the network, so it is measured by the same odds
-            return NetworkWithOdds(
-                drawn.node_set, drawn.indptr, drawn.indices, drawn.missing, drawn.reading, odds=odds
-            )
+            return NetworkWithOdds(**fields_of(drawn), odds=odds)
 
         return sample, guesses[0][1]
 
@@ -85,6 +89,10 @@ class NetworkWithOdds(Network):
     """A replicate whose residuals are taken from odds of its own."""
 
     odds: EdgeOdds | None = None
+
+
+def fields_of(network: Network) -> dict[str, Any]:
+    return {each.name: getattr(network, each.name) for each in fields(Network)}
 
 
 def split_by_side(network: Network, blocks: Ints | None) -> Ints:

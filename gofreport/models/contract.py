@@ -30,6 +30,7 @@ def check_model(model: Model, networks: Iterable[NetworkLike] | None = None) -> 
         `InputError`, but not all.
     networks
         None tries small undirected, directed and bipartite ones, with and without missing pairs.
+        They have counts if the model's attribute `weighted` is true.
 
     Examples
     --------
@@ -40,7 +41,11 @@ def check_model(model: Model, networks: Iterable[NetworkLike] | None = None) -> 
     >>> gofreport.check_model(Coin())
     """
     accepted, refusal = 0, ""
-    for network in _examples() if networks is None else map(as_network, networks):
+    for network in (
+        _examples(getattr(model, "weighted", False))
+        if networks is None
+        else map(as_network, networks)
+    ):
         before = _state(network)
         try:
             fit = model.fit(network, np.random.default_rng(0))
@@ -58,7 +63,7 @@ def check_model(model: Model, networks: Iterable[NetworkLike] | None = None) -> 
         )
 
 
-def _examples() -> Iterator[Network]:
+def _examples(weighted: bool) -> Iterator[Network]:
     rng, size = np.random.default_rng(0), 24
     names = [f"n{node}" for node in range(size)]
     attributes = {"group": [str(node % 2) for node in range(size)]}
@@ -68,13 +73,18 @@ def _examples() -> Iterator[Network]:
         network = Network.build(
             names, tails, heads, directed=directed, is_row=is_row, attributes=attributes
         )
+        if weighted:
+            network = network.with_edges(
+                *network.edges, 1.0 * rng.geometric(0.3, network.edge_count)
+            )
         yield network
         tails, heads = network.pairs()
         yield network.hide(PairSet.of(tails[::9], heads[::9], directed))
 
 
 def _state(network: Network) -> tuple[bytes, ...]:
-    return network.indptr.tobytes(), network.indices.tobytes(), network.missing.keys.tobytes()
+    arrays = network.indptr, network.indices, network.missing.keys, network.arc_weights
+    return tuple(each.tobytes() for each in arrays)
 
 
 def _draws(fit: Fit) -> Draws | None:
@@ -178,7 +188,10 @@ def _regression_breaches(network: Network, fit: Fit) -> Iterator[str]:
         stated = fit.likelihood()
         if not isinstance(stated, Likelihood):
             yield f"`likelihood()` returned a {type(stated).__name__}, not a Likelihood"
-        if not stated.value <= 1e-6 or not (stated.parameters or 0) >= 0:
+        if (
+            not (stated.value <= 1e-6 or fit.outcome == "amounts")
+            or not (stated.parameters or 0) >= 0
+        ):
             yield "the log-likelihood is not at most 0, or the parameters not at least 0"
         if chances is not None and not stated.incomparable:
             own = bernoulli_log_likelihood(1.0 * network.has_edges(*pairs), 1, chances)

@@ -27,7 +27,7 @@ from gofreport.models.abilities import (
     Predictor,
     Sampler,
 )
-from gofreport.results import Outcome
+from gofreport.results import Kept, Outcome
 
 Fitter: TypeAlias = Callable[[Network, Generator], "Fit"]
 PairLaw: TypeAlias = EdgeOdds | DyadOdds | WeightLaw | MemoryLaw
@@ -56,6 +56,15 @@ class Refit:
 
     def __call__(self, network: Network, rng: Generator) -> "Fit":
         return self.fit(network, rng)
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """A refit reference of the model's own. `start` gives replicates, and the fit for each."""
+
+    reason: str  # whole sentences: how the replicates are drawn
+    start: Callable[[Generator], tuple[Sampler, Fitter]]
+    kept: tuple[Kept, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -90,6 +99,8 @@ class Fit:
         Predictions made elsewhere, for pairs that their maker held out.
     refit
         For a `Model`, `check` fills this with its `fit`.
+    bootstrap
+        Takes the place of `sample` and `refit` in the refit reference.
     fitted, related
         What the fit matched, and what depends on that: statistics, or topics such as "degrees".
     silent_on
@@ -141,6 +152,7 @@ class Fit:
     parts: tuple["Fit | str", ...] = ()
     shrunk_weights: Callable[[], WeightLaw] | None = None
     memory: MemoryLaw | None = None
+    bootstrap: Bootstrap | None = None
 
     def __post_init__(self) -> None:
         for role in ("fitted", "related"):

@@ -71,17 +71,21 @@ def measure(
 ) -> Measured:
     def reduce(drawn: Network, rng: Generator) -> tuple[list[list[Floats | Ints]], list[int], Ints]:
         own_odds = drawn.odds if isinstance(drawn, NetworkWithOdds) else odds
-        family, converged = [drawn], True
+        draws, converged = list[Network](), True
         if refit:
             own = refit(drawn, rng)
             own_odds, converged = own.margins, own.details.converged
-            family += _few_draws(own, draws_a_refit, rng)
-        curves = [[each.compute(member, own_odds) for member in family] for each in statistics]
-        if refit:
-            curves = [
-                [curve[0], each.stack(curve[1:]).mean(axis=0)]
-                for each, curve in zip(statistics, curves, strict=True)
-            ]
+            draws = _few_draws(own, draws_a_refit, rng)
+
+        def curves_of(each: Statistic) -> list[Floats | Ints]:
+            curve = each.compute(drawn, own_odds)
+            if not refit:
+                return [curve]
+            if not each.needs_weights and drawn.weighted and draws[0].indices is drawn.indices:
+                return [curve, np.zeros(np.shape(curve))]  # only the weights were drawn again
+            return [curve, each.stack([each.compute(x, own_odds) for x in draws]).mean(axis=0)]
+
+        curves = list(map(curves_of, statistics))
         reading = drawn.reading
         dropped = (
             0 if reading is network.reading else reading.loops_dropped + reading.repeats_merged

@@ -30,7 +30,7 @@ class BlockStarts:
         views = [directions, directions, points]
         if not degree_corrected:
             views.append(
-                np.sqrt(np.column_stack([self.network.out_degrees, self.network.in_degrees]))
+                np.sqrt(np.column_stack([self.network.out_strengths, self.network.in_strengths]))
             )
         return [self._cluster(view, count) for view in views]
 
@@ -39,7 +39,9 @@ class BlockStarts:
         points = np.hstack([self.left, self.right]) if self.network.directed else self.left
         if self.network.bipartite:  # puts a column where its rows are
             is_row = self.network.sides[:, None] == 0
-            points = np.where(is_row, points, self.network.adjacency() @ points + JITTER * points)
+            points = np.where(
+                is_row, points, self.network.adjacency(True) @ points + JITTER * points
+            )
         directions = points / np.linalg.norm(points, axis=1, keepdims=True)
         return _k_means(random_state(self.rng), directions, count)
 
@@ -51,10 +53,11 @@ class BlockStarts:
 
 def _singular_vectors(network: Network, count: int, rng: Generator) -> tuple[Floats, Floats]:
     """By subspace iteration, with degrees regularised as by Qin and Rohe (2013)."""
-    regulariser = len(network.indices) / network.size + 1e-9
+    regulariser = network.arc_weights.sum() / network.size + 1e-9
     tails, heads = network.arcs
-    scale = (network.out_degrees[tails] + regulariser) * (network.in_degrees[heads] + regulariser)
-    entries = scale**-0.5 * (1 + JITTER * rng.standard_normal(len(scale)))
+    sent, received = network.out_strengths + regulariser, network.in_strengths + regulariser
+    scale = sent[tails] * received[heads]
+    entries = network.arc_weights * scale**-0.5 * (1 + JITTER * rng.standard_normal(len(scale)))
     matrix = sparse.csr_array((entries, heads, network.indptr), (network.size, network.size))
     turned = matrix.T
     basis = rng.standard_normal((network.size, min(count + 4, network.size)))

@@ -1,13 +1,13 @@
 """Block models whose labels are estimated."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
 from numpy.random import Generator
 
-from gofreport.core.arrays import Ints
+from gofreport.core.arrays import Floats, Ints
 from gofreport.core.errors import FitError
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
@@ -19,6 +19,7 @@ from gofreport.models.abilities import (
 )
 from gofreport.models.conditional import (
     BLOCK_COUNTS,
+    Keeping,
     given_posterior_draws,
     keeping_counts,
     keeping_degrees,
@@ -43,49 +44,73 @@ MOST_NODES_SOLVED = 2000
 BlockCount = Annotated[int, Meta(ge=1, le=MAX_BLOCKS)] | Literal["sieve"] | None
 
 
-def _blended(
-    network: Network, fit: Fit, count: BlockCount, degree_corrected: bool, rng: Generator
-) -> Fit:
-    def predictor(fit: Fit) -> Predictor:
-        assert fit.probabilities
-        return fit.probabilities
+@dataclass(frozen=True)
+class TiesByBlocks:
+    """The steps of a block model that depend on what a pair holds: here, a tie or none."""
 
-    def search(part: Network, rng: Generator) -> Predictor:
-        return predictor(fit_estimated(part, count, degree_corrected, rng, mutual, blend=False))
+    corrected: bool
+    mutual: bool = False
 
-    def plain(part: Network) -> Predictor:
-        fit_given = fit_with_degrees if degree_corrected else fit_rates
-        return predictor(fit_given(part, part.sides, mutual=mutual))
+    def given(self, network: Network, blocks: Ints, chances: Floats | None = None) -> Fit:
+        fit = fit_with_degrees if self.corrected else fit_rates
+        return fit(network, blocks, chances, self.mutual)
 
-    mutual = fit.dyads is not None
-    blend = Blend(network, predictor(fit), search, plain, int(rng.integers(2**63)))
-    return replace(fit, probabilities=blend)
+    def searched(self, network: Network, rng: Generator) -> Network:
+        return one_arc_a_dyad(network, rng) if self.mutual else network
 
+    def doubted(self, network: Network, fit: Fit, count: BlockCount, rng: Generator) -> Fit:
+        """With the predictions for blocks that may be noise."""
 
-def keeping_drawn_blocks(
-    network: Network, degree_corrected: bool, count: int | None, mutual: bool = False
-) -> Conditional:
-    """Conditional draws for labels that are themselves drawn, with up to `count` blocks a side."""
+        def predictor(fit: Fit) -> Predictor:
+            assert fit.probabilities
+            return fit.probabilities
 
-    def draw(rng: Generator) -> tuple[Conditional, EdgeOdds]:
-        searched = one_arc_a_dyad(network, rng) if mutual else network
-        blocks = split_by_side(network, draw_labels(searched, degree_corrected, count, rng))
-        if mutual:
-            given = keeping_dyads(network, blocks, degree_corrected)
+        def search(part: Network, rng: Generator) -> Predictor:
+            return predictor(fit_estimated(part, count, own, rng, blend=False))
+
+        def plain(part: Network) -> Predictor:
+            return predictor(own.given(part, part.sides))
+
+        own = replace(self, mutual=fit.dyads is not None)
+        blend = Blend(network, predictor(fit), search, plain, int(rng.integers(2**63)))
+        return replace(fit, probabilities=blend)
+
+    def with_drawn_blocks(self, network: Network, fit: Fit, count: int | None) -> Fit:
+        own = replace(self, mutual=fit.dyads is not None)
+        return replace(fit, conditional=fit.conditional and own.keeping_drawn(network, count))
+
+    def keeping_drawn(self, network: Network, count: int | None) -> Conditional:
+        """Conditional draws for labels that are themselves drawn, with up to `count` a side."""
+
+        def draw(rng: Generator) -> tuple[Conditional, EdgeOdds]:
+            labels = draw_labels(self.searched(network, rng), self.corrected, count, rng)
+            return self.keeping(network, split_by_side(network, labels))
+
+        keeps, kept = self.in_words(network)
+        return given_posterior_draws(network, keeps + self.how_drawn(count), kept, draw)
+
+    def keeping(self, network: Network, blocks: Ints) -> tuple[Conditional, EdgeOdds]:
+        if self.mutual:
+            given = keeping_dyads(network, blocks, self.corrected)
         else:
-            given = (keeping_degrees if degree_corrected else keeping_counts)(network, blocks)
-        if degree_corrected:
+            given = (keeping_degrees if self.corrected else keeping_counts)(network, blocks)
+        if self.corrected:
             return given, _corrected_odds(network, blocks)
         pairs = network.observed_counts(blocks, blocks).clip(1)
         return given, EdgeOdds.of_blocks(blocks, network.edge_counts(blocks, blocks) / pairs)
 
-    keeps = f"{'every degree and ' * degree_corrected}{BLOCK_COUNTS}"
-    kept: tuple[Kept, ...] = ("degrees", "block counts") if degree_corrected else ("block counts",)
-    if mutual:
-        keeps, kept = kept_in_words(network, degree_corrected, True), (*kept, "mutual pairs")
-    keeps += ", for blocks drawn from their posterior"
-    keeps += "" if count else " with their number left free"
-    return given_posterior_draws(network, keeps, kept, draw)
+    def in_words(self, network: Network) -> Keeping:
+        kept: tuple[Kept, ...] = (
+            ("degrees", "block counts") if self.corrected else ("block counts",)
+        )
+        if self.mutual:
+            return kept_in_words(network, self.corrected, True), (*kept, "mutual pairs")
+        return f"{'every degree and ' * self.corrected}{BLOCK_COUNTS}", kept
+
+    @staticmethod
+    def how_drawn(count: int | None) -> str:
+        free = "" if count else " with their number left free"
+        return f", for blocks drawn from their posterior{free}"
 
 
 def _corrected_odds(network: Network, blocks: Ints) -> EdgeOdds:
@@ -100,9 +125,8 @@ def _corrected_odds(network: Network, blocks: Ints) -> EdgeOdds:
 def fit_estimated(
     network: Network,
     count: BlockCount,
-    degree_corrected: bool,
+    model: TiesByBlocks,
     rng: Generator,
-    mutual: bool = False,
     blend: bool = True,
 ) -> Fit:
     if count == "sieve":  # the network histogram's rate (Olhede and Wolfe 2014)
@@ -111,15 +135,12 @@ def fit_estimated(
         wanted = count
     if wanted and wanted > network.size:
         raise FitError(f"{wanted} blocks cannot be made of {network.size} nodes. Lower `k`.")
-    estimator = BlockEstimator(
-        one_arc_a_dyad(network, rng) if mutual else network, degree_corrected
-    )
+    estimator = BlockEstimator(model.searched(network, rng), model.corrected)
     memberships = estimator.estimate(wanted, rng)
     used, blocks = np.unique(memberships.chances.round(8).argmax(axis=1), return_inverse=True)
     chances = np.ascontiguousarray(memberships.chances[:, used])
     chances /= chances.sum(axis=1, keepdims=True)
-    fit_given = fit_with_degrees if degree_corrected else fit_rates
-    fit = fit_given(network, blocks, chances, mutual)
+    fit = model.given(network, blocks, chances)
     shares = len(used) - len(np.unique(network.sides))
     how = "set by the sieve rule" if count else "chosen by penalised likelihood"
     notes = [] if count == memberships.count else [f"The number of blocks was {how}."]
@@ -143,22 +164,20 @@ def fit_estimated(
     if wanted == 1:
         return fit
     if blend and wanted and not estimator.beats_one_block(memberships):
-        fit = _blended(network, fit, count, degree_corrected, rng)  # these blocks may be noise
-    conditional = fit.conditional and keeping_drawn_blocks(
-        network, degree_corrected, wanted, fit.dyads is not None
-    )
-    fit = replace(fit, conditional=conditional, silent_on=ESTIMATES_ITS_STRUCTURE)
+        fit = model.doubted(network, fit, count, rng)
+    fit = replace(model.with_drawn_blocks(network, fit, wanted), silent_on=ESTIMATES_ITS_STRUCTURE)
     unlabelled = fit.likelihood
     if not (shares and unlabelled):
         return fit
 
     def likelihood() -> Likelihood:
         part = unlabelled()
-        return Likelihood(
-            part.value + label_log_likelihood(network, blocks),
-            (part.parameters or 0) + shares,
-            "Estimated labels are paid for in the log-likelihood, which includes the chance of "
-            "drawing them; the blocks' shares count as parameters.",
+        return replace(
+            part,
+            value=part.value + label_log_likelihood(network, blocks),
+            parameters=(part.parameters or 0) + shares,
+            note="Estimated labels are paid for in the log-likelihood, which includes the chance "
+            "of drawing them; the blocks' shares count as parameters.",
         )
 
     return replace(fit, likelihood=likelihood)

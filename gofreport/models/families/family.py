@@ -27,6 +27,10 @@ class Family(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         raise NotImplementedError
 
     @property
+    def weighted(self) -> bool:
+        return bool(getattr(self, "weights", None))
+
+    @property
     def options(self) -> dict[str, int | str]:
         """Those that have a value."""
         return {key: value for key, value in msgspec.structs.asdict(self).items() if value}
@@ -34,6 +38,11 @@ class Family(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def smoothed_density(network: Network) -> float:
     return (network.edge_count + 0.5) / (network.pair_count + 1)
+
+
+def smoothed_mean(network: Network) -> float:
+    """Of a pair's weight. Without weights, it is the density."""
+    return (network.total_weight + 0.5) / (network.pair_count + 1)
 
 
 def bernoulli_log_likelihood(edges: Floats, pairs: Floats | float, chances: Floats) -> float:

@@ -15,7 +15,7 @@ from gofreport.core.kernels import kernel
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
 from gofreport.models.abilities import Details, Predictor
-from gofreport.models.families.estimated_blocks import keeping_drawn_blocks
+from gofreport.models.families.estimated_blocks import TiesByBlocks
 from gofreport.models.families.family import Family, refuse_above
 from gofreport.models.families.node_effects import shrunk_degrees
 from gofreport.models.families.shrinkage import Blend
@@ -43,7 +43,7 @@ class Graphon(Family, frozen=True):
             probabilities=Blend(
                 network, odds.probabilities, search, shrunk_degrees, int(rng.integers(2**63))
             ),
-            conditional=keeping_drawn_blocks(network, True, None),
+            conditional=TiesByBlocks(corrected=True).keeping_drawn(network, None),
             fitted={"edges", "degrees"},
             silent_on=ESTIMATES_ITS_STRUCTURE,
             details=Details(citations=("zhang2017", "olhede2014")),

@@ -18,8 +18,14 @@ from gofreport.core.kernels import inlined, kernel
 from gofreport.core.network import Network
 from gofreport.core.pairs import cross_table
 from gofreport.models.families.block_starts import BlockStarts
-from gofreport.models.families.family import smoothed_density
+from gofreport.models.families.family import smoothed_mean
 from gofreport.models.families.shrinkage import SHAPES, shape_log_likelihoods
+from gofreport.models.families.weighted.amounts import (
+    Amounts,
+    add_edge,
+    draw_effect,
+    integrate_effect,
+)
 
 MOST_BLOCKS = 48
 SWEEPS, FEWEST_SWEEPS = 400, 40
@@ -33,12 +39,12 @@ RATE_SHAPES = (SHAPES >= 0.5) & (SHAPES <= 32)
 def draw_labels(network: Network, corrected: bool, count: int | None, rng: Generator) -> Ints:
     """With at most `count` blocks on a side, if that is given."""
     room = max(min(math.ceil(1.3 * math.sqrt(network.size)), MOST_BLOCKS), 2 * (count or 0))
-    chain = _Chain(
+    chain = LabelChain(
         network, corrected, BlockStarts(network, room, rng).overcomplete(room), room, rng
     )
     chain.run()
     if count:
-        chain = _Chain(network, corrected, chain.merged(count), count, rng)
+        chain = LabelChain(network, corrected, chain.merged(count), count, rng)
         chain.run()
     return chain.labels
 
@@ -65,7 +71,9 @@ def _role(size: int, ends: Ints, edges: Ints, unseen: Ints, members: Floats) -> 
     )
 
 
-class _Chain:
+class LabelChain:
+    """The weights of a weighted network are taken as the counts themselves."""
+
     def __init__(
         self, network: Network, corrected: bool, labels: Ints, room: int, rng: Generator
     ) -> None:
@@ -100,41 +108,54 @@ class _Chain:
                     1.0 * (self.sides == self.sides.max()),
                 ),
             ]
-        self.counts = np.ones(network.edge_count)
+        self.counts = network.edge_weights
         self.effect_shapes = np.full(len(self.roles), 2.0)
         # For the rates between blocks, and within them.
-        self.rate_means, self.rate_shapes = np.full(2, smoothed_density(network)), np.full(2, 2.0)
+        self.rate_means, self.rate_shapes = np.full(2, smoothed_mean(network)), np.full(2, 2.0)
         self.within = np.eye(room, dtype=int)
         self.free = np.triu(np.ones((room, room), bool)) | (not self.symmetric)
+        self.open = np.ones((self.sides.max() + 1, room), bool)  # the blocks that a side may use
+        self.amounts = Amounts.of(np.zeros(0), 0, room, len(self.roles), corrected)
+        self.scores = np.zeros((0, room))  # given a row a node, it keeps each block's log chance
+        work = room * (20 * network.size + 4 * network.edge_count + self.unseen.size)
+        self.sweeps, self.swept = int(np.clip(WORK / work, FEWEST_SWEEPS, SWEEPS)), 0
 
     def run(self) -> None:
-        network, rng, roles = self.network, self.rng, self.roles
-        work = self.room * (20 * network.size + 4 * network.edge_count + self.unseen.size)
+        for _ in range(self.sweeps):
+            self.sweep()
+
+    def sweep(self) -> None:
+        network, rng, roles, turn = self.network, self.rng, self.roles, self.swept % SHAPE_EVERY
         degrees, exposures = np.zeros((2, len(roles), network.size))
-        for sweep in range(int(np.clip(WORK / work, FEWEST_SWEEPS, SWEEPS))):
-            rates = self._draw_rates(learn_shapes=sweep % SHAPE_EVERY == SHAPE_EVERY - 1)
+        rates = self._draw_rates(learn_shapes=turn == SHAPE_EVERY - 1)
+        if not network.weighted:
             self._draw_counts(rates)
-            for place, role in enumerate(roles):
-                degrees[place] = np.diff(
-                    np.append(0, self.counts[role.edges].cumsum())[role.starts]
-                )
-            members = cross_table(self.sides, self.labels, (self.sides.max() + 1, self.room))
-            shapes = self.effect_shapes * self.corrected
-            _sweep(
-                (roles[0], roles[-1]),
-                self.labels,
-                self.sides,
-                np.log(rng.standard_gamma(members + SHARE_PRIOR) + 1e-300),
-                np.array([rates, rates.T]),
-                self.counts,
-                shapes,
-                rng.standard_gamma(shapes[:, None] + degrees),
-                rng.random(network.size),
-                exposures,
-            )
-            if self.corrected and sweep % SHAPE_EVERY == 0:
-                for place in range(len(roles)):
-                    self.effect_shapes[place] = self._draw_shape(degrees[place], exposures[place])
+        if len(self.amounts.logs):
+            self.amounts.draw(self.ends, self.labels, rng)
+        for place, role in enumerate(roles):
+            degrees[place] = np.diff(np.append(0, self.counts[role.edges].cumsum())[role.starts])
+        members = cross_table(self.sides, self.labels, self.open.shape)
+        shapes = self.effect_shapes * self.corrected
+        _sweep(
+            (roles[0], roles[-1]),
+            self.labels,
+            self.sides,
+            np.where(
+                self.open, np.log(rng.standard_gamma(members + SHARE_PRIOR) + 1e-300), -np.inf
+            ),
+            np.array([rates, rates.T]),
+            self.counts,
+            shapes,
+            rng.standard_gamma(shapes[:, None] + degrees),
+            rng.random(network.size),
+            exposures,
+            self.amounts,
+            self.scores,
+        )
+        if self.corrected and not turn:
+            for place in range(len(roles)):
+                self.effect_shapes[place] = self._draw_shape(degrees[place], exposures[place])
+        self.swept += 1
 
     def _tables(self) -> tuple[Floats, Floats]:
         """The counts between blocks, and what they would be at a rate of 1."""
@@ -176,7 +197,7 @@ class _Chain:
         worth = counts.sum() * np.log(means) - np.log(shape + np.outer(means, exposures)) @ (
             shape + counts
         )
-        worth -= np.log(means / smoothed_density(self.network)) ** 2 / 8
+        worth -= np.log(means / smoothed_mean(self.network)) ** 2 / 8
         return means[int(worth[1] - worth[0] > -self.rng.standard_exponential())]
 
     def _draw_shape(self, counts: Floats, means: Floats, allowed: Bools = EFFECT_SHAPES) -> float:
@@ -219,7 +240,7 @@ class _Chain:
 
     def _evidence(self, tables: Floats) -> Floats:
         """Of each row of counts, for rates with an exponential prior."""
-        counts, exposures = tables[0], tables[1] * smoothed_density(self.network)
+        counts, exposures = tables[0], tables[1] * smoothed_mean(self.network)
         return (gammaln(1 + counts) - (1 + counts) * np.log1p(exposures)).sum(axis=-1)
 
 
@@ -244,6 +265,8 @@ def _sweep(
     gammas: Floats,
     uniforms: Floats,
     exposures: Floats,
+    amounts: Amounts,
+    kept_scores: Floats,
 ) -> None:
     """Draws each node's block with its effects integrated out, so that its degree has a say.
 
@@ -267,6 +290,10 @@ def _sweep(
                 degree += count
                 for block in range(room):
                     scores[block] += count * logs[1 - way, other, block]
+                if len(amounts.logs):
+                    add_edge(amounts, way, own.edges[entry], own.partners[entry], other, scores)
+            if len(amounts.logs):
+                integrate_effect(amounts, way, own.starts[node + 1] - own.starts[node], scores)
             for entry in range(own.unseen_starts[node], own.unseen_starts[node + 1]):
                 unseen[labels[own.unseen[entry]]] += roles[1 - way].effects[own.unseen[entry]]
             for block in range(room):
@@ -279,6 +306,8 @@ def _sweep(
                 mean = means[way, block] = max(means[way, block], 0.0)
                 shape = shapes[way]
                 scores[block] -= (shape + degree) * math.log(shape + mean) if shape else mean
+        for block in range(room if len(kept_scores) else 0):
+            kept_scores[node, block] = scores[block]
         top, total = scores.max(), 0.0
         for block in range(room):
             total += math.exp(scores[block] - top) if scores[block] > top - 25 else 0.0
@@ -290,6 +319,9 @@ def _sweep(
             _add_effects(roles[1 - way], node, labels[node], -1.0, rates[1 - way], sums[way])
         labels[node] = chosen
         for way in range(ways):
+            if len(amounts.logs):
+                edges = roles[way].starts[node + 1] - roles[way].starts[node]
+                draw_effect(amounts, way, edges, node, chosen)
             if shapes[way] and roles[way].effects[node]:
                 exposures[way, node] = means[way, chosen]
                 roles[way].effects[node] = (

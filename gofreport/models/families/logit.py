@@ -27,6 +27,9 @@ from gofreport.models.families.logit_likelihood import Arcs, Dyads
 from gofreport.models.families.logit_solver import Regression
 from gofreport.models.families.logit_terms import MAX_ENTRIES, WORKING, Terms, terms_of
 from gofreport.models.families.shrinkage import regression_share
+from gofreport.models.families.weighted.fits import WeightedModel
+from gofreport.models.families.weighted.form import IN_WORDS, TWO_PARTS, Form, Law, check_weights
+from gofreport.models.families.weighted.regression import WeightRegression
 from gofreport.models.protocol import Fit, PairLaw, Refit
 from gofreport.models.runaway import UNKNOWN, absurd, separating
 from gofreport.models.weighted_draws import Weighted, given_degrees
@@ -37,7 +40,7 @@ EXACT, NEAR = 1e-10, 1e-3  # nats left before a last step, which squares the err
 
 
 class Logit(Family, frozen=True):
-    """Each option but the last two lists attributes or pair covariates, joined by `+`."""
+    """Each option but the last three lists attributes or pair covariates, joined by `+`."""
 
     name: ClassVar[str] = "logit"
     match: str = ""
@@ -48,16 +51,19 @@ class Logit(Family, frozen=True):
     pair: str = ""
     nodes: Literal["yes", "no"] | None = None
     mutual: Literal["yes", "no"] | None = None
+    weights: Law | None = None
 
     @property
     def shared(self) -> bool:
         """Among the parts of a series. Many small networks' node effects would bias the rest."""
-        return self.nodes != "yes" and not getattr(self, "weighted", False)
+        return self.nodes != "yes" and not self.weighted
 
     def fit(self, network: Network, rng: Generator) -> Fit:
         by_node, mutual = self.nodes == "yes", self.mutual == "yes"
         if mutual and not network.directed:
             raise InputError(f"`mutual=yes` needs a directed network, and this is {network.kind}.")
+        if law := self.weights:
+            check_weights(network, law, mutual, brief=False)
         listed = {
             kind: [name.strip() for name in getattr(self, kind).split("+") if name.strip()]
             for kind in ("match", "factor", "absdiff", "mix", "cov", "pair")
@@ -65,21 +71,41 @@ class Logit(Family, frozen=True):
         parts = ["node attributes"] * any(x for kind, x in listed.items() if kind != "pair")
         parts += ["pair covariates"] * bool(listed["pair"])
         more = ["an effect for each node"] * by_node + ["reciprocity"] * mutual
-        description = f"logistic regression of pairs on {' and '.join(parts) or 'a constant'}"
+        link = "log-linear" if law and law not in TWO_PARTS else "logistic"
+        link = "logistic and log-linear" if law in TWO_PARTS else link
+        description = f"{link} regression of pairs on {' and '.join(parts) or 'a constant'}"
         description += f", with {' and '.join(more)}" * bool(more)
 
         most = QUICK_CELLS
         for _ in range(2):
             terms = terms_of(network, listed, by_node, most)
-            estimate = _Estimate(network, terms, by_node, mutual, description)
-            error = float(np.linalg.norm(terms.rounding * estimate.best[0][: len(terms.names)]))
+            estimate = _Estimate(network.ties, terms, by_node, mutual, description)
+            fit, error = _of_weights(network, estimate, law) if law else estimate.whole()
             if error <= HARMLESS:
-                return replace(estimate.fit(), details=estimate.details(error))
+                return fit
             most = min(MAX_DENSE_NODES, int((MAX_ENTRIES / (len(terms.names) + WORKING)) ** 0.5))
         raise FitError(
             f"`logit` can tell {most:,} kinds of node apart with these terms, and rounding the "
             f"numbers to so few would move a log-odds by about {error:.2g}. Use fewer attributes."
         )
+
+
+def _of_weights(
+    network: Network, ties: "_Estimate", law: Law, brief: bool = False
+) -> tuple[Fit, float]:
+    """With the typical error that rounded numbers leave, which matters more for large counts."""
+
+    def fit_ties(part: Network) -> Fit:
+        return replace(ties, network=part).fit() if brief else whole[0]
+
+    def refit(other: Network, _: Generator) -> Fit:
+        return _of_weights(other, ties, law, brief=True)[0]
+
+    whole = ties.whole() if law in TWO_PARTS and not brief else (Fit(""), 0.0)
+    model = WeightedModel(network, Form(ties.terms.cells, ties.by_node, ties.terms), law, fit_ties)
+    fit = model.fit(f"{ties.description}, for {IN_WORDS[law]}", brief)
+    assert isinstance(model.estimator, WeightRegression)
+    return replace(fit, refit=Refit(refit)), max(whole[1], model.estimator.rounding)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +134,12 @@ class _Estimate:
             design=None if self.mutual else LinearDesign(self._design),
             details=Details(converged=self.best[1]),
         )
+
+    def whole(self) -> tuple[Fit, float]:
+        """With its details, and the typical error that rounded numbers leave in a log-odds."""
+        terms = self.terms
+        error = float(np.linalg.norm(terms.rounding * self.best[0][: len(terms.names)]))
+        return replace(self.fit(), details=self.details(error)), error
 
     @cached
     def best(self) -> tuple[Floats, bool]:

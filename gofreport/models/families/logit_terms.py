@@ -252,6 +252,7 @@ def _pair_values(network: Network, name: str, tails: Ints, heads: Ints) -> Float
     for row, column in np.argwhere((values <= 0) & network.is_observed(tails, heads))[:1]:
         raise InputError(
             f"`pair={name}` needs positive values, but that from {network.names[tails[row, 0]]!r} "
-            f"to {network.names[heads[column]]!r} is {values[row, column]:g}. Use `pair={key}`."
+            f"to {network.names[heads[column]]!r} is {values[row, column]:g}. Mend it, or use "
+            f"`logit:pair={key}`, which takes no logarithm."
         )
     return np.log(np.where(values > 0, values, 1))

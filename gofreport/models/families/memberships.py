@@ -1,7 +1,8 @@
 """Estimates soft block memberships by variational EM (Daudin, Picard and Robin 2008).
 
 With degree correction the memberships come from the Poisson form (Karrer and Newman 2011), whose
-sums need no visit to every pair. A bipartite network has its own blocks on each side.
+sums need no visit to every pair. Weights are taken as Poisson counts. A bipartite network has its
+own blocks on each side.
 """
 
 import math
@@ -18,7 +19,7 @@ from gofreport.core.network import Network
 from gofreport.core.pairs import key_pairs, pair_keys
 from gofreport.core.simd import prefetch
 from gofreport.models.families.block_starts import BlockStarts
-from gofreport.models.families.family import smoothed_density
+from gofreport.models.families.family import smoothed_mean
 
 MOST_CHOSEN_BLOCKS, FIRST_VECTORS = 32, 8
 TRIAL_SWEEPS = 6
@@ -31,6 +32,7 @@ class _View(NamedTuple):
 
     indptr: Ints
     indices: Ints
+    counts: Floats  # empty without weights
     own_weight: Floats
     other_weight: Floats
     own_group: Ints
@@ -88,8 +90,8 @@ class BlockEstimator:
         bound, converged = _alternate(
             *self.views,
             network.directed,
-            self.degree_corrected,
-            smoothed_density(network),
+            self.degree_corrected or network.weighted,
+            smoothed_mean(network),
             chances,
             sides * count,
             count,
@@ -105,6 +107,7 @@ class BlockEstimator:
         count, network = memberships.count, self.network
         rates = count * (count + 1) / 2 if network.kind == "undirected" else count * count
         edges = min(network.edge_count, network.pair_count - network.edge_count)
+        edges = round(network.total_weight) if network.weighted else edges
         cost = rates * math.log1p(edges / rates) / 2
         for size in np.bincount(network.sides):
             # Each renaming of the blocks is as good a fit.
@@ -122,16 +125,20 @@ def _views(network: Network, degree_corrected: bool) -> tuple[_View, _View]:
     masks = network.mask, network.mask.transposed()
     weights = [np.ones(network.size), np.ones(network.size)]
     if degree_corrected:
-        for own, degrees in enumerate([network.out_degrees, network.in_degrees]):
+        for own, degrees in enumerate([network.out_strengths, network.in_strengths]):
             pairs = np.maximum(masks[own].times(weights[own]), 1)
-            weights[own] = degrees / pairs / smoothed_density(network)
+            weights[own] = degrees / pairs / smoothed_mean(network)
 
     def view(own: int, indptr: Ints, indices: Ints) -> _View:
         mask = masks[own]
         tails, heads = key_pairs(np.sort(pair_keys(*mask.exceptions)))
+        counts: Floats = np.zeros(0)
+        if network.weighted:
+            counts = network.arc_weights[np.argsort(network.arcs[own], kind="stable")]
         return _View(
             indptr,
             indices,
+            counts,
             weights[own],
             weights[1 - own],
             mask.tail_group.astype(np.int64),
@@ -162,7 +169,8 @@ def _contacts(view: _View, chances: Floats, totals: Floats, node: int, found: Fl
     for block in range(chances.shape[1]):
         edges = pairs = 0.0
         for entry in range(view.indptr[node], view.indptr[node + 1]):
-            edges += chances[np.uint32(view.indices[entry]), block]
+            chance = chances[np.uint32(view.indices[entry]), block]
+            edges += view.counts[entry] * chance if len(view.counts) else chance
         for group in range(len(totals)):
             pairs += view.links[view.own_group[node], group] * totals[group, block]
         for entry in range(view.exception_indptr[node], view.exception_indptr[node + 1]):

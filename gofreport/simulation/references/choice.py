@@ -30,6 +30,8 @@ def choose(fit: Fit, pilot: Pilot, settings: Settings, streams: Streams) -> Refe
         return Refitted.among_rewirings(fit, given, network.edge_count, count, streams)
     if asked in ("auto", "conditional") and given:
         return Conditioned.of(fit, given, count, streams)
+    if asked in ("auto", "refit") and fit.bootstrap:
+        return Refitted.in_its_own_way(fit, fit.bootstrap, count, streams)
 
     odds = fit.odds if fit.sample and network.size <= MAX_DENSE_NODES else None
     if asked == "conditional":

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gofreport.models.protocol import Fit
+from gofreport.models.protocol import Bootstrap, Fit
 from gofreport.models.weighted_draws import Weighted
 from gofreport.simulation.measurement import DRAWS_A_REFIT
 from gofreport.simulation.references.distribution import ReferenceDistribution
@@ -23,6 +23,14 @@ class Refitted(ReferenceDistribution):
         )
         replicates = replace(replicates, releases_gil=fit.releases_gil)
         return cls(replicates, fit.margins, fit.fitted, reason, centring=fit.refit)
+
+    @classmethod
+    def in_its_own_way(cls, fit: Fit, way: Bootstrap, count: int, streams: Streams) -> "Refitted":
+        sample, centring = way.start(streams.child("hub").rng())
+        replicates = Replicates.sampled(sample, count, streams, fit.releases_gil)
+        return cls(
+            replicates, fit.margins, fit.fitted, way.reason, centring=centring, keeps=way.kept
+        )
 
     @classmethod
     def among_rewirings(

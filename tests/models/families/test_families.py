@@ -13,7 +13,7 @@ from gofreport.core.pairs import GroupRule, PairSet
 from gofreport.models.families import FAMILIES, latent
 from gofreport.readers import as_network
 from tests.graphs import KINDS, build, random_network
-from tests.running import fitted, quick
+from tests.running import BINARY, fitted, quick
 from validation import networks as truths
 
 OPTIONS = [
@@ -21,10 +21,14 @@ OPTIONS = [
     ("sbm", {"k": 3}),
     ("dcsbm", {"k": 2}),
     ("logit", {"match": "group"}),
+    ("beta", {"weights": "poisson"}),
+    ("sbm", {"by": "group", "weights": "negbin"}),
+    ("dcsbm", {"k": 2, "weights": "hurdle"}),
+    ("logit", {"match": "group", "weights": "lognormal"}),
 ]
 
 
-@pytest.mark.parametrize(("name", "options"), [*((name, {}) for name in FAMILIES), *OPTIONS])
+@pytest.mark.parametrize(("name", "options"), [*((name, {}) for name in BINARY), *OPTIONS])
 def test_every_family_keeps_the_contract(name, options):
     gofreport.check_model(FAMILIES[name](**options))
 
@@ -104,7 +108,7 @@ def _after_outcomes(size):
     return rng
 
 
-@pytest.mark.parametrize("spec", [*FAMILIES, "dcsbm:k=2", "logit:match=side"])
+@pytest.mark.parametrize("spec", [*BINARY, "dcsbm:k=2", "logit:match=side"])
 def test_hubs_isolates_and_separation_leave_every_probability_inside_the_unit_interval(spec):
     graph = nx.star_graph(12)
     graph.add_nodes_from(range(13, 16))

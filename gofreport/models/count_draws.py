@@ -1,0 +1,158 @@
+"""Draws of Poisson counts that keep their sufficient statistics, over the observed pairs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from gofreport.core.arrays import Floats, Ints, cached
+from gofreport.core.kernels import RandomState, below, kernel, random_state, uniform
+from gofreport.core.network import Network
+from gofreport.core.pairs import distinct, key_pairs, pair_keys
+from gofreport.models.abilities import Conditional
+from gofreport.models.conditional import FEWEST_MOVES, members, slot_layout, table_of_missing
+from gofreport.models.pair_hash import holds, key_of
+from gofreport.results import Kept
+
+BLOCK_TOTALS = "the total weight in each pair of blocks"
+MOVES_A_UNIT = 3
+UNITS_AN_EDGE, FEW_UNITS, MOST_UNITS = 10, 40_000, 20_000_000
+LONGEST_CYCLE, GOING_ON = 8, 0.25
+
+
+def keeping_weight(network: Network, blocks: Ints, strengths: bool) -> Conditional | None:
+    """Keeps the total between blocks, and perhaps the strengths: None if that costs too much."""
+    several = bool(blocks.max() > network.sides.max())
+    kept: tuple[Kept, ...] = ("block weights",) if several else ()
+    if not strengths:
+        sampler, keeps = (
+            _Multinomial(network, blocks),
+            BLOCK_TOTALS if several else "the total weight",
+        )
+        return Conditional(keeps, lambda _: (sampler, None), kept=kept or ("total weight",))
+    affordable = min(UNITS_AN_EDGE * network.edge_count + FEW_UNITS, MOST_UNITS)
+    if network.total_weight > affordable or network.missing.rule:
+        return None
+    return Conditional(
+        "every strength" + f" and {BLOCK_TOTALS}" * several,
+        lambda rng: (_UnitSwaps.of(network, blocks).moved(rng), None),
+        kept=("strengths", *kept),
+    )
+
+
+def _keys(network: Network, tails: Ints, heads: Ints) -> Ints:
+    if network.directed:
+        return pair_keys(tails, heads)
+    return pair_keys(np.minimum(tails, heads), np.maximum(tails, heads))
+
+
+def _tallied(keys: Ints) -> tuple[Ints, Floats]:
+    keys = np.sort(keys)
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    return keys[starts], np.diff(starts, append=len(keys)).astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class _Multinomial:
+    """Where two blocks have less weight than pairs, its units are scattered. Else pairs are listed.
+
+    Either way the time goes with the edges.
+    """
+
+    network: Network
+    blocks: Ints
+
+    def __call__(self, rng: Generator) -> Network:
+        network, (nodes, starts, units, listed) = self.network, self._layout
+        sizes, found = np.diff(starts), [np.zeros(0, np.int64)]
+        while units.size:
+            tails, heads = nodes[
+                starts[units] + (rng.random(units.shape) * sizes[units]).astype(int)
+            ]
+            placed = network.is_observed(tails, heads)
+            found.append(_keys(network, tails[placed], heads[placed]))
+            units = units[:, ~placed]
+        parts = [_tallied(np.concatenate(found))]
+        for keys, total in listed:
+            parts.append((keys, 1.0 * rng.multinomial(total, np.full(len(keys), 1 / len(keys)))))
+        keys, weights = map(np.concatenate, zip(*parts, strict=True))
+        return network.with_edges(*key_pairs(keys), weights)
+
+    @cached
+    def _layout(self) -> tuple[Ints, Ints, Ints, list[tuple[Ints, int]]]:
+        network, (tails, heads) = self.network, self.network.edges
+        nodes, starts = members(self.blocks, self.blocks.max() + 1)
+        keys = _keys(network, self.blocks[tails], self.blocks[heads])
+        used = distinct(keys)
+        totals = np.bincount(used.searchsorted(keys), network.edge_weights).astype(np.int64)
+        between = np.array(key_pairs(used))
+        crowded, listed = totals > np.diff(starts)[between].prod(axis=0), []
+        for (r, s), total in zip(between.T[crowded], totals[crowded], strict=True):
+            ends = np.meshgrid(*(nodes[starts[block] : starts[block + 1]] for block in (r, s)))
+            seen = network.is_observed(*ends)
+            listed.append((distinct(_keys(network, ends[0][seen], ends[1][seen])), total))
+        return nodes, starts, np.repeat(between[:, ~crowded], totals[~crowded], axis=1), listed
+
+
+@dataclass(frozen=True, eq=False)
+class _UnitSwaps:
+    """A count of y is y units, whose ends are passed round within blocks.
+
+    All arrangements of the ends are equally likely, so a network's chance is as 1 / ∏ y!.
+    """
+
+    network: Network
+    ends: Ints
+    layout: tuple[Ints, Ints, Ints]
+    missing: tuple[Ints, int]
+
+    @classmethod
+    def of(cls, network: Network, blocks: Ints) -> "_UnitSwaps":
+        times = network.edge_weights.astype(np.int64)
+        ends = np.repeat(np.column_stack(network.edges), times, axis=0).ravel()
+        narrow, slots, _, starts = slot_layout(ends, blocks, network.directed)
+        return cls(network, ends, (narrow, slots, starts), table_of_missing(network, True))
+
+    def __call__(self, rng: Generator) -> Network:
+        ends = self.moved(rng).ends
+        keys, weights = _tallied(_keys(self.network, ends[::2], ends[1::2]))
+        return self.network.with_edges(*key_pairs(keys), weights)
+
+    def moved(self, rng: Generator) -> "_UnitSwaps":
+        network, ends = self.network, self.ends.copy()
+        moves = max(MOVES_A_UNIT * len(ends) // 2, FEWEST_MOVES) if len(ends) else 0
+        kinds = int(network.directed), bool(network.missing)
+        _pass_ends(random_state(rng), ends, *self.layout, *self.missing, *kinds, moves)
+        return replace(self, ends=ends)
+
+
+@kernel
+def _pass_ends(
+    state: RandomState,
+    ends: Ints,
+    blocks: Ints,
+    slots: Ints,
+    starts: Ints,
+    table: Ints,
+    width: int,
+    directed: int,
+    has_missing: bool,
+    moves: int,
+) -> None:
+    """One end trades with one or more others in turn, since longer cycles pass missing pairs."""
+    cycle = np.zeros(LONGEST_CYCLE, np.int64)
+    for _ in range(moves):
+        first = cycle[0] = below(state, len(ends))
+        group, length = 2 * blocks[ends[first]] + (first & directed), 1
+        while length < 2 or (length < LONGEST_CYCLE and uniform(state) < GOING_ON):
+            other = slots[starts[group] + below(state, starts[group + 1] - starts[group])]
+            ends[first], ends[other], cycle[length] = ends[other], ends[first], other
+            length += 1
+        refused = False
+        for place in range(length):
+            tail, head = ends[cycle[place] & -2], ends[cycle[place] | 1]
+            refused |= tail == head
+            if has_missing and not refused:
+                refused = holds(table, width, key_of(tail, head, width, True))
+        for place in range(length - 1 if refused else 0, 0, -1):
+            ends[first], ends[cycle[place]] = ends[cycle[place]], ends[first]

@@ -1,0 +1,102 @@
+"""Replicates for weights that have no conditional draws.
+
+Point estimates would add their noise to the model's own, most of all with node effects. So
+replicates come from a few draws of the posterior, and each is then set against its own fit.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from numpy.random import Generator
+
+from gofreport.core.network import Network
+from gofreport.core.odds import EdgeOdds
+from gofreport.core.weight_laws import WeightedSampler
+from gofreport.models.abilities import Conditional, Details, Sampler
+from gofreport.models.conditional import Keeping, fields_of, guesses_for
+from gofreport.models.families.weighted.form import Estimator, Law, law_of
+from gofreport.models.protocol import Bootstrap, Fit, Fitter
+from gofreport.models.weighted_draws import Weighted
+
+
+@dataclass(frozen=True)
+class World:
+    """Draws networks, and gives the fit whose draws centre each of them."""
+
+    sample: Sampler
+    centre: Fitter
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Replicate(Network):
+    world: int = 0
+
+
+def world_of_ties(fit: Fit, refit: Fitter, rng: Generator) -> World:
+    """The reference that the binary family has for itself."""
+    given = fit.conditional
+    if isinstance(given, Weighted) and given.refit:
+        return World(given.start(rng)[0], given.refit)
+    assert fit.sample
+    assert fit.margins
+    return world_keeping(given, fit.margins, rng) if given else World(fit.sample, refit)
+
+
+def world_keeping(given: Conditional, odds: EdgeOdds, rng: Generator) -> World:
+    """Conditional ties need no centring, so each network's own are given new weights."""
+    return World(given.start(rng)[0], lambda ties, _: Fit("", sample=lambda _: ties, odds=odds))
+
+
+def world_of_weights(
+    network: Network, law: Law, estimator: Estimator, ties: World | None, rng: Generator
+) -> World:
+    def centre(drawn: Network, rng: Generator) -> Fit:
+        means = estimator.again(drawn)
+        own = ties.centre(drawn.ties, rng) if ties else None
+        weights = law_of(law, means, own and own.law)
+        sample = WeightedSampler(own.sample, weights.draw) if own and own.sample else None
+        details = Details(converged=means.converged and (not own or own.details.converged))
+        return Fit("", sample, weights=weights, details=details).on(drawn)
+
+    means = estimator.drawn(rng)
+    if ties is None:
+        return World(law_of(law, means).sampler(network), centre)
+    # The ties have a sampler of their own, so any odds will do for them here.
+    return World(WeightedSampler(ties.sample, law_of(law, means, means.rates).draw), centre)
+
+
+def bootstrap(
+    network: Network, draw: Callable[[Generator], World], ties: Keeping | None, hidden: bool
+) -> Bootstrap:
+    """`ties` says what the worlds keep of the ties, and `hidden` that they differ in blocks."""
+
+    def start(rng: Generator) -> tuple[Sampler, Fitter]:
+        worlds = [draw(rng) for _ in range(guesses_for(network))]
+
+        def sample(rng: Generator) -> Network:
+            drawn = worlds[world := int(rng.integers(len(worlds)))].sample(rng)
+            return _Replicate(**fields_of(drawn), world=world)
+
+        def centre(drawn: Network, rng: Generator) -> Fit:
+            if isinstance(drawn, _Replicate):
+                return worlds[drawn.world].centre(drawn, rng)
+            fits = [world.centre(drawn, rng) for world in worlds]
+            samplers = [fit.sample for fit in fits if fit.sample]
+            return replace(fits[0], sample=lambda rng: samplers[rng.integers(len(fits))](rng))
+
+        return sample, centre
+
+    drawn = f"{'blocks and ' * hidden}parameters that were drawn from their posterior"
+    if ties is None:
+        return Bootstrap(
+            f"Replicates come from {drawn}. The parameters were fitted again to each, and each "
+            "network was compared with draws from its own fit, which allows for the fitting.",
+            start,
+        )
+    return Bootstrap(
+        f"The replicates' ties keep {ties[0]}. Their weights come from {drawn}. The parameters "
+        "were fitted again to each replicate, and each network was compared with draws from its "
+        "own fit, which allows for the fitting.",
+        start,
+        ties[1],
+    )

@@ -1,0 +1,143 @@
+"""Newton's method for a log mean and a dispersion, with normal priors or without."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from gofreport.core.arrays import Floats, Ints
+from gofreport.models.families.weighted.design import Design
+from gofreport.models.families.weighted.responses import AmountRows, CountRows, Slopes
+
+MAX_STEPS, MAX_HALVINGS = 100, 40
+LONGEST_STEP = 4.0  # in a parameter, where the likelihood is nearly linear
+NUDGE = 0.004  # in the log dispersion, for its derivatives
+SETTLED, ACCEPTABLE = 1.0, 0.05  # nats that a step promises
+ACCURACY = 1e-2  # of a step
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    parameters: Floats
+    log_dispersion: float
+    precisions: Floats | None = None  # of the priors
+    converged: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Newton:
+    design: Design
+    rows: CountRows | AmountRows
+
+    def slopes(self, point: Point) -> Slopes:
+        return self.rows.slopes(self.design.times(point.parameters), point.log_dispersion)
+
+    def maximum(self, point: Point, tolerance: float, groups: Ints | None = None) -> Point:
+        """With priors, the dispersion allows for what the mean takes up (Cox and Reid 1987).
+
+        With `groups`, each group's precision is learnt too (MacKay 1992). A parameter in group 0
+        keeps its own.
+        """
+        design, bounds, reach, last = self.design, self.rows.bounds, 1.0, 0.0
+        here = self.slopes(point)
+        for _ in range(MAX_STEPS):
+            ridge = np.zeros(design.size) if point.precisions is None else point.precisions
+            weights, gradient = here.information.clip(0), design.sums(here.scores)
+            gradient -= ridge * point.parameters
+            damping = abs(gradient) / LONGEST_STEP
+            damping[: design.width] = 0
+            (step,) = design.solve(weights, ridge + damping, gradient[None], ACCURACY)
+            gain = gradient @ step / 2
+            if gain > max(SETTLED, tolerance):
+                point, here = self._searched(point, here, step, ridge)
+                continue
+            if groups is not None:
+                point, change = self._with_precisions(point, step, weights, groups)
+                gain += change
+            if bounds:
+                slope, curvature, drift = self._along_dispersion(point, here, step, ridge + damping)
+                reach /= 2 if slope * last < 0 and abs(slope) > reach * curvature else 1
+                wanted = point.log_dispersion + slope / max(curvature, abs(slope) / reach, 1e-12)
+                move, last = np.clip(wanted, *bounds) - point.log_dispersion, slope
+                gain += abs(slope * move) / 2
+                step += move * drift
+                point = replace(point, log_dispersion=point.log_dispersion + move)
+            if gain < tolerance and abs(step).max() < LONGEST_STEP:
+                return replace(point, parameters=point.parameters + step, converged=True)
+            point, here = self._searched(point, self.slopes(point), step, ridge)
+        return replace(point, converged=gain < ACCEPTABLE)
+
+    def drawn(self, point: Point, rng: Generator) -> Point:
+        """From the normal approximation to the posterior, by a step on a score with noise."""
+        assert point.precisions is not None
+        weights, ridge = self.slopes(point).information.clip(0), point.precisions
+        noise = self.design.sums(rng.normal(0, np.sqrt(weights))) + rng.normal(0, np.sqrt(ridge))
+        (step,) = self.design.solve(weights, ridge, noise[None], ACCURACY**2)
+        return replace(point, parameters=point.parameters + step)
+
+    def uncertainty(self, point: Point) -> float:
+        """The posterior variance of a typical row's log mean."""
+        assert point.precisions is not None
+        weights = self.slopes(point).information.clip(0)
+        known = self.design.level_sums(weights)[self.design.width :]
+        free = np.sum(known / (known + point.precisions[self.design.width :]))
+        return float(free / (weights.sum() + 1e-12))
+
+    def by_dispersion(self, point: Point, here: Slopes) -> tuple[float, float, Floats]:
+        """The slope and the information in the log dispersion, and the slopes of the scores."""
+        logs = self.design.times(point.parameters)
+        low, high = (self.rows.slopes(logs, point.log_dispersion + by) for by in (-NUDGE, NUDGE))
+        return (
+            (high.value - low.value) / (2 * NUDGE),
+            (2 * here.value - high.value - low.value) / NUDGE**2,
+            (high.scores - low.scores) / (2 * NUDGE),
+        )
+
+    def _along_dispersion(
+        self, point: Point, here: Slopes, step: Floats, ridge: Floats
+    ) -> tuple[float, float, Floats]:
+        """The profile's slope and information, and how the parameters follow the dispersion."""
+        slope, curvature, scores = self.by_dispersion(point, here)
+        pulls = self.design.sums(scores)
+        (drift,) = self.design.solve(here.information.clip(0), ridge, pulls[None], ACCURACY)
+        if (priors := point.precisions) is not None:
+
+            def volume(slopes: Slopes) -> float:
+                weights, width = slopes.information.clip(0), self.design.width
+                levels = np.log((self.design.level_sums(weights) + priors)[width:]).sum()
+                return (levels + width * math.log(weights.sum() + 1)) / 2
+
+            ahead = Point(point.parameters + NUDGE * drift, point.log_dispersion + NUDGE)
+            slope -= (volume(self.slopes(ahead)) - volume(here)) / NUDGE
+        return slope + float(pulls @ step), curvature - float(pulls @ drift), drift
+
+    def _with_precisions(
+        self, point: Point, step: Floats, weights: Floats, groups: Ints
+    ) -> tuple[Point, float]:
+        """Also gives the nats that the change is worth."""
+        assert point.precisions is not None
+        known = self.design.level_sums(weights)
+        free = known / (known + point.precisions + 1e-300)
+        # Half an effect of the size of an estimate's noise keeps the variance from 0.
+        noise = np.bincount(groups, known > 0) / (np.bincount(groups, known) + 1)
+        squares = np.bincount(groups, (point.parameters + step) ** 2) + noise.clip(1e-12, 1) / 2
+        learnt = ((np.bincount(groups, free) + 0.5) / squares)[groups]
+        changes = np.log(learnt[groups > 0] / point.precisions[groups > 0])
+        precisions = np.where(groups > 0, learnt, point.precisions)
+        return replace(point, precisions=precisions), free[groups > 0] ** 2 @ changes**2 / 4
+
+    def _searched(
+        self, point: Point, here: Slopes, step: Floats, ridge: Floats
+    ) -> tuple[Point, Slopes]:
+        def worth(point: Point, slopes: Slopes) -> float:
+            return slopes.value - float(ridge @ point.parameters**2) / 2
+
+        before = worth(point, here)
+        # Large counts make a likelihood the small difference of large sums.
+        rounding = 1e-12 * (abs(before) + 100 * here.information.sum())
+        for halvings in range(MAX_HALVINGS):
+            moved = replace(point, parameters=point.parameters + step / 2**halvings)
+            if worth(moved, there := self.slopes(moved)) >= before - rounding:
+                return moved, there
+        return point, here

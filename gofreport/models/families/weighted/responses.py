@@ -1,0 +1,93 @@
+"""The likelihood of rows of weights, given each row's log mean and a dispersion."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gofreport.core.arrays import Bools, Floats, cached
+from gofreport.core.odds import log_chance_of_zero
+from gofreport.core.weight_laws import log_ways
+from gofreport.models.families.weighted.form import Law
+
+LARGEST_LOG = 100  # of a mean count
+MOST_TRUNCATED = 1e3  # a dispersion, beyond which counts above 0 are all but logarithmic
+
+
+class Slopes(NamedTuple):
+    """The log-likelihood, and each row's score and observed information."""
+
+    value: float
+    scores: Floats
+    information: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class CountRows:
+    """A row stands for `pairs` pairs with one mean, whose counts sum to `totals`."""
+
+    law: Law
+    totals: Floats
+    pairs: Floats | float
+    counts: Floats  # of the edges
+
+    @property
+    def start(self) -> tuple[float, float]:
+        """A log mean, and a log dispersion."""
+        pairs = np.broadcast_to(self.pairs, self.totals.shape).sum()
+        return math.log((self.totals.sum() + 0.5) / (pairs + 1)), 0.0
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        """Of the log dispersion. At the lower, counts are Poisson for any purpose."""
+        least = max(1e-6 * len(self.counts) / (self.counts.sum() + 1), 1e-10)
+        most = MOST_TRUNCATED if self.law == "hurdle" else 1e9
+        return None if self.law == "poisson" else (math.log(least), math.log(most))
+
+    @property
+    def above_least(self) -> Bools:
+        return self.totals > (self.law == "hurdle")
+
+    @cached
+    def _distinct(self) -> tuple[Floats, np.ndarray]:
+        return np.unique(self.counts, return_counts=True)
+
+    def slopes(self, logs: Floats, log_dispersion: float) -> Slopes:
+        dispersion = 0.0 if self.law == "poisson" else math.exp(log_dispersion)
+        logs = logs.clip(-LARGEST_LOG, LARGEST_LOG)
+        means, (counts, times) = np.exp(logs), self._distinct
+        zeros, damping = log_chance_of_zero(means, dispersion), 1 / (1 + dispersion * means)
+        ratios, trials = means * damping, self.pairs + dispersion * self.totals
+        value = self.totals @ logs + trials @ zeros + times @ log_ways(counts, dispersion)
+        scores, information = self.totals * damping - self.pairs * ratios, trials * ratios * damping
+        if self.law == "hurdle":
+            chances = -np.expm1(zeros)
+            pulls = (1 - chances) / chances * ratios
+            value -= np.log(chances).sum()
+            scores -= pulls
+            information += pulls * (damping - ratios / chances)
+        return Slopes(float(value), scores, information)
+
+
+@dataclass(frozen=True, eq=False)
+class AmountRows:
+    """A row is an edge. The dispersion is the variance of its amount's logarithm."""
+
+    logs: Floats
+    bounds = math.log(1e-12), math.log(1e4)
+
+    @property
+    def start(self) -> tuple[float, float]:
+        if not len(self.logs):
+            return 0.0, 0.0
+        return float(self.logs.mean()), math.log(max(self.logs.var(), 1e-12))
+
+    @property
+    def above_least(self) -> Bools:
+        return np.ones(len(self.logs), bool)
+
+    def slopes(self, logs: Floats, log_dispersion: float) -> Slopes:
+        gaps, precision = self.logs - logs, math.exp(-log_dispersion)
+        value = precision * (gaps @ gaps) + len(gaps) * (log_dispersion + math.log(2 * math.pi))
+        return Slopes(-value / 2 - self.logs.sum(), precision * gaps, np.full(len(gaps), precision))
