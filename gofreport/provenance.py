@@ -50,6 +50,7 @@ def summarise(network: Network) -> NetworkSummary:
         loops_dropped=reading.loops_dropped,
         repeats_merged=reading.repeats_merged,
         weights_ignored=reading.weights_ignored,
+        total_weight=network.total_weight if network.weighted else None,
         parts=None if rows is None else [rows, network.size - rows],
         pairs=network.pair_count,
         density=network.edge_count / network.pair_count if network.pair_count else None,
@@ -116,6 +117,7 @@ def embed(network: Network) -> EmbeddedNetwork:
         missing=np.column_stack([tails[once], heads[once]]).tolist(),
         attributes={name: list(values) for name, values in network.attributes.items()},
         stated_order=None if order is None else order.tolist(),
+        weights=list(map(str, network.edge_weights.tolist())) if network.weighted else None,
         min_weight=treatment.min_weight,
         redirected=treatment.redirected,
         largest_component=treatment.uncut is not None,
@@ -134,8 +136,13 @@ def embedded_network(data: EmbeddedNetwork, summary: NetworkSummary) -> Network:
     order = list(range(size)) if data.stated_order is None else data.stated_order
     height, width = summary.parts or (size, size)
     cells = [cell for table in data.pair_covariates.values() for cell in table]
+    weights = None if data.weights is None else np.array(list(map(number, data.weights)), float)
     if (
-        height + width != size * (1 if summary.parts else 2)
+        (
+            weights is not None
+            and (len(weights) != len(data.edges) or not np.isfinite(weights).all())
+        )
+        or height + width != size * (1 if summary.parts else 2)
         or not all(0 <= row < height and 0 <= column < width for row, column, _ in cells)
         or sorted(order) != list(range(size))
         or any(len(values) != size for values in data.attributes.values())
@@ -161,6 +168,7 @@ def embedded_network(data: EmbeddedNetwork, summary: NetworkSummary) -> Network:
         attributes={key: [values[i] for i in order] for key, values in data.attributes.items()},
         missing=(missing[0], missing[1]),
         reading=Reading(**stated),
+        weights=weights,
     )
     tables = {}
     for name, table in data.pair_covariates.items():

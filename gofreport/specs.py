@@ -14,7 +14,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gofreport.comparison import AVERAGES, Average, Bagged, Posterior
-from gofreport.core.errors import InputError, suggestion
+from gofreport.core.errors import FitError, InputError, suggestion
 from gofreport.core.joined import Joined
 from gofreport.core.limits import MAX_MODELS
 from gofreport.core.network import Network
@@ -29,19 +29,21 @@ from gofreport.models.forecasts import SuppliedForecasts, forecasts
 from gofreport.models.foreign import read_ergm, recognise
 from gofreport.models.foreign.source import Foreign
 from gofreport.models.memory import Memory
-from gofreport.models.posterior_draws import fit_of_array, is_array
+from gofreport.models.posterior_draws import array_has_weights, fit_of_array, is_array
 from gofreport.models.protocol import Fit, Fitter, Model, Refit
-from gofreport.models.samplers import fit_of_sampler
+from gofreport.models.samplers import draws_weights, fit_of_sampler
 from gofreport.models.supplied import (
     Supplied,
     fit_of_probabilities,
     fit_of_replicates,
+    replicates_have_weights,
 )
 from gofreport.models.supplied_waves import fit_of_waves
 from gofreport.models.user_code import (
     call_fitting,
     checked_fit,
     defined_in,
+    fit_draws_weights,
     guarded,
     ignores_its_network,
 )
@@ -73,6 +75,8 @@ class Candidate:
     # True for a model of weights. Otherwise `Fit.weighted` decides, and a fit that was made on the
     # wrong view is made again: False tries the ties first, and None the network as it was read.
     weighted: bool | None = False
+    # For a sampler or replicates: whether a first look finds weights in them.
+    shows_weights: Callable[[Network], bool] | None = None
     fit_series: Fitter | None = None  # of a joined network, unless `fit` learns from each part
 
     def fitter_for_series(self) -> Fitter:
@@ -192,7 +196,10 @@ def _from_object(model: Any, settings: Settings) -> Candidate:
         return _of_foreign(foreign.name, foreign)
     if isinstance(model, Fit):
         return Candidate(
-            "model", lambda network, _: checked_fit(model, network), weighted=model.weighted
+            "model",
+            lambda network, _: checked_fit(model, network),
+            weighted=model.weighted or None,
+            shows_weights=partial(fit_draws_weights, model),
         )
     if is_forecast_table(model):
         model = SuppliedForecasts(model, declared=False)
@@ -206,7 +213,9 @@ def _from_object(model: Any, settings: Settings) -> Candidate:
         raise InputError(f"Give a {type(model).__name__} as gofreport.classifier(estimator).")
     if isinstance(model, Model):
         name, weighted = type(model).__name__, _wants_weights(model)
-        return Candidate(name, _refitting(guarded(model.fit)), learns=True, weighted=weighted)
+        return Candidate(
+            name, _refitting(guarded(model.fit, weighted)), learns=True, weighted=weighted
+        )
     if (
         isinstance(model, list | tuple)
         and model
@@ -218,9 +227,8 @@ def _from_object(model: Any, settings: Settings) -> Candidate:
     if is_array(model):
         stacked = len(model.shape) > 2
         name = "replicates" if stacked else "probabilities"
-        if stacked:
-            return _of_draws(name, partial(fit_of_array, model), model, weighted=False)
-        return Candidate(name, partial(fit_of_array, model), bare=True)
+        drawn = _of_draws(name, partial(fit_of_array, model), model)
+        return drawn if stacked else replace(drawn, takes_labelled=False, fit_series=None)
     if len(getattr(model, "shape", ())) == 2:
         return Candidate(
             "probabilities", lambda network, _: fit_of_probabilities(model, network), bare=True
@@ -238,9 +246,7 @@ def _from_object(model: Any, settings: Settings) -> Candidate:
     )
 
 
-def _of_draws(
-    name: str, fit: Fitter, source: Any, spec: str | None = None, weighted: bool | None = None
-) -> Candidate:
+def _of_draws(name: str, fit: Fitter, source: Any, spec: str | None = None) -> Candidate:
     """`source` is the user's function, list or folder, which `fit` takes as of one network."""
 
     def fit_series(network: Network, rng: Generator, labelled: bool | None = None) -> Fit:
@@ -250,8 +256,24 @@ def _of_draws(
         given = replicate_files(source) if isinstance(source, Path) else source
         return fit_of_collection(given, network, rng, labelled)
 
+    def shows_weights(network: Network) -> bool:
+        if callable(source):
+            return draws_weights(source, network)
+        if is_array(source):
+            return array_has_weights(source, network)
+        return replicates_have_weights(
+            replicate_files(source) if isinstance(source, Path) else source, network
+        )
+
     return Candidate(
-        name, fit, spec, bare=True, takes_labelled=True, weighted=weighted, fit_series=fit_series
+        name,
+        fit,
+        spec,
+        bare=True,
+        takes_labelled=True,
+        weighted=None,
+        shows_weights=shows_weights,
+        fit_series=fit_series,
     )
 
 
@@ -445,7 +467,7 @@ def _told_more(candidate: Candidate, told: Supplied, settings: Settings) -> Cand
 
     def fit(network: Network, rng: Generator, **labelling: bool) -> Fit:
         plain = candidate.fit(network, rng, **labelling)
-        if told.refit is None:
+        if told.refit is None or plain.weighted != network.weighted:  # the wrong view
             return plain
         refit = _users_refit(told.refit, network, settings, not plain.details.unlabelled)
         if plain.labelled and ignores_its_network(refit, network, rng):
@@ -477,7 +499,7 @@ def _users_refit(
     required = [each for each in parameters.values() if each.default is each.empty]
     # The function sees `nodes` in some order, which its unlabelled matrices then follow.
     node_set = replace(observed.node_set, stated_order=observed.order)
-    treatment = observed.reading.treatment
+    treatment = replace(observed.reading.treatment, weighted=observed.weighted)
 
     def refit(network: Network, rng: Generator) -> Fit:
         same = (network.rows, network.names) == (observed.rows, observed.names)
@@ -498,6 +520,12 @@ def _users_refit(
         if same and labelled and not candidate.learns and candidate.network is None:
             # Its matrix or draws must speak for the held-out pairs too.
             network = replace(network, missing=observed.missing)
-        return candidate.fit(network, rng)
+        fit = candidate.fit(network, rng)
+        if observed.weighted and not fit.weighted:
+            raise FitError(
+                "The model has weights, but its refit has none. Have it return a sampler or "
+                "gofreport.rates(matrix), or check the ties alone with weighted=False."
+            )
+        return fit
 
     return refit

@@ -3,6 +3,11 @@
 import difflib
 import inspect
 from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class InputError(ValueError):
@@ -31,3 +36,18 @@ def refuse_unknown(
         if keyword not in passed[1:]:
             guess = suggestion(keyword, own[:-1] + passed[1:])
             raise InputError(f"`{caller.__name__}` has no option {keyword!r}.{guess}")
+
+
+def naming_keywords(function: Callable[P, T]) -> Callable[P, T]:
+    """A misspelt keyword then gets an `InputError`, with the likely one."""
+    known = list(inspect.signature(function).parameters)
+
+    @wraps(function)
+    def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
+        for keyword in keywords:
+            if keyword not in known:
+                guess = suggestion(keyword, known)
+                raise InputError(f"`{function.__name__}` has no option {keyword!r}.{guess}")
+        return function(*arguments, **keywords)
+
+    return checked

@@ -37,6 +37,7 @@ class Treatment:
     min_weight: float | None = None
     redirected: bool = False  # arcs were read as edges, or edges as arcs
     uncut: "Network | None" = None  # what it is the largest component of
+    weighted: bool = False  # the replicates are known to have weights, which they keep
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Reading:
     loops_dropped: int = 0
     repeats_merged: int = 0
     weights_ignored: int = 0  # edges whose weight was neither 1 nor absent
+    weight_name: str | None = None  # the column or edge attribute of the weights that were kept
     assumptions: tuple[str, ...] = ()
     options: Mapping[str, Option] = field(default_factory=dict, compare=False)
     treatment: Treatment = Treatment()
@@ -56,9 +58,11 @@ class Reading:
     failed_draws: int = 0  # of a sampler, before it gave this replicate
     # The user's own networkx graph, for which the user's statistics are written.
     graph: "networkx.Graph | None" = field(default=None, compare=False, repr=False)
+    # Reads the source again with further options, should its weights be needed after all.
+    again: "Callable[..., Network] | None" = field(default=None, compare=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"graph": None}
+        return vars(self) | {"graph": None, "again": None}
 
 
 @dataclass(frozen=True, eq=False)

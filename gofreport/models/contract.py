@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logit
 
-from gofreport.core.arrays import Ints
+from gofreport.core.arrays import Floats, Ints
 from gofreport.core.errors import InputError
-from gofreport.core.network import Network
+from gofreport.core.network import Network, Treatment
 from gofreport.core.pairs import PairSet
 from gofreport.models.abilities import Draws, Likelihood, LinearDesign
 from gofreport.models.families.family import bernoulli_log_likelihood
@@ -27,7 +27,7 @@ def check_model(model: Model, networks: Iterable[NetworkLike] | None = None) -> 
     ----------
     model
         An object whose `fit(network, rng)` returns a `Fit`. It may refuse some networks with
-        `InputError`, but not all.
+        `InputError`, but not all. If its attribute `weighted` is true, they have weights.
     networks
         None tries small undirected, directed and bipartite ones, with and without missing pairs.
         They have counts if the model's attribute `weighted` is true.
@@ -40,12 +40,9 @@ def check_model(model: Model, networks: Iterable[NetworkLike] | None = None) -> 
     ...         return gofreport.Fit("coin flips", odds=gofreport.EdgeOdds.of_matrix(chances))
     >>> gofreport.check_model(Coin())
     """
-    accepted, refusal = 0, ""
-    for network in (
-        _examples(getattr(model, "weighted", False))
-        if networks is None
-        else map(as_network, networks)
-    ):
+    accepted, refusal, weighted = 0, "", getattr(model, "weighted", False) is True
+    for given in _examples(weighted) if networks is None else networks:
+        network = as_network(given, weighted=weighted)
         before = _state(network)
         try:
             fit = model.fit(network, np.random.default_rng(0))
@@ -74,9 +71,7 @@ def _examples(weighted: bool) -> Iterator[Network]:
             names, tails, heads, directed=directed, is_row=is_row, attributes=attributes
         )
         if weighted:
-            network = network.with_edges(
-                *network.edges, 1.0 * rng.geometric(0.3, network.edge_count)
-            )
+            network = network.with_edges(*network.edges, 1.0 * rng.geometric(0.4, network.edge_count))
         yield network
         tails, heads = network.pairs()
         yield network.hide(PairSet.of(tails[::9], heads[::9], directed))
@@ -85,6 +80,11 @@ def _examples(weighted: bool) -> Iterator[Network]:
 def _state(network: Network) -> tuple[bytes, ...]:
     arrays = network.indptr, network.indices, network.missing.keys, network.arc_weights
     return tuple(each.tobytes() for each in arrays)
+
+
+def _replicates(draws: Draws, network: Network) -> list[Network]:
+    treatment = Treatment(weighted=network.weighted)
+    return [as_replicate(each, network, treatment) for each in draws.networks]
 
 
 def _draws(fit: Fit) -> Draws | None:
@@ -100,7 +100,7 @@ def _behaviour(fit: Fit, network: Network) -> list[object]:
     if fit.probabilities:
         found.append(np.asarray(fit.probabilities(*network.pairs())).tobytes())
     if draws := _draws(fit):
-        found += (_state(as_replicate(each, network)) for each in draws.networks)
+        found += map(_state, _replicates(draws, network))
     return found
 
 
@@ -112,6 +112,8 @@ def _breaches(model: Model, network: Network, fit: Fit) -> Iterator[str]:
     fit = fit.on(network)
     if not (fit.simulates or fit.probabilities):
         yield "the fit can neither simulate nor predict"
+    if fit.weighted and not network.weighted:
+        yield "the fit has weights, but the model lacks the attribute `weighted = True`"
     yield from _sampling_breaches(network, fit)
     yield from _regression_breaches(network, fit)
     behaviour = _behaviour(fit, network)
@@ -136,6 +138,10 @@ def _breaches(model: Model, network: Network, fit: Fit) -> Iterator[str]:
             yield "a conditional draw changed the degrees, which were fitted"
         if "mutual_dyads" in fit.fitted and _mutual_pairs(drawn) != _mutual_pairs(network):
             yield "a conditional draw changed the number of mutual pairs, which was fitted"
+        if "total_weight" in fit.fitted and not np.isclose(drawn.total_weight, network.total_weight):
+            yield "a conditional draw changed the total weight, which was fitted"
+        if "strengths" in fit.fitted and not np.allclose(_strengths(drawn), _strengths(network)):
+            yield "a conditional draw changed the strengths, which were fitted"
 
 
 def _mutual_pairs(network: Network) -> int:
@@ -146,13 +152,17 @@ def _degrees(network: Network) -> Ints:
     return np.append(network.out_degrees, network.in_degrees)
 
 
+def _strengths(network: Network) -> Floats:
+    return np.append(network.out_strengths, network.in_strengths)
+
+
 def _sampling_breaches(network: Network, fit: Fit) -> Iterator[str]:
     try:
         if (made := _draws(fit)) is None:
             return
         if not isinstance(made, Draws):
             yield f"its replicates came as a {type(made).__name__}, not as Draws"
-        draws = [as_replicate(each, network) for each in made.networks]
+        draws = _replicates(made, network)
     except InputError as error:
         yield f"a draw is not a network on the same nodes: {error}"
         return
@@ -173,6 +183,13 @@ def _sampling_breaches(network: Network, fit: Fit) -> Iterator[str]:
         deviation = np.sqrt((chances * (1 - chances)).sum(axis=1) / len(draws)) + 1 / len(draws)
         if (abs(mean - chances.sum(axis=1)) > TOLERATED_DEVIATIONS * deviation).any():
             yield "the draws do not follow the fit's own odds"
+    if network.weighted and all((drawn.arc_weights == 1).all() for drawn in draws):
+        yield "the model has weights, but its draws have none"
+    if fit.weights:
+        pairs, mean = network.pairs(), np.mean([drawn.total_weight for drawn in draws])
+        deviation = np.sqrt(fit.weights.variances(*pairs).sum() / len(draws))
+        if abs(mean - fit.weights.means(*pairs).sum()) > TOLERATED_DEVIATIONS * deviation:
+            yield "the draws do not have the fit's own mean weights"
 
 
 def _regression_breaches(network: Network, fit: Fit) -> Iterator[str]:
@@ -188,19 +205,21 @@ def _regression_breaches(network: Network, fit: Fit) -> Iterator[str]:
         stated = fit.likelihood()
         if not isinstance(stated, Likelihood):
             yield f"`likelihood()` returned a {type(stated).__name__}, not a Likelihood"
-        if (
-            not (stated.value <= 1e-6 or fit.outcome == "amounts")
-            or not (stated.parameters or 0) >= 0
-        ):
+        most = np.inf if fit.outcome == "amounts" else 1e-6  # a density may pass 1
+        if not stated.value <= most or not (stated.parameters or 0) >= 0:
             yield "the log-likelihood is not at most 0, or the parameters not at least 0"
-        if chances is not None and not stated.incomparable:
+        own = None
+        if fit.weights:
+            own = float(fit.weights.log_probabilities(*pairs, network.weights_of(*pairs)).sum())
+        elif chances is not None:
             own = bernoulli_log_likelihood(1.0 * network.has_edges(*pairs), 1, chances)
+        if own is not None and not stated.incomparable:
             # Estimated labels are paid for on top.
             if stated.value > own + 0.01 or (
                 stated.value < own - 0.01 and not fit.estimated_blocks
             ):
                 yield f"the log-likelihood is {stated.value:.6g}, but its odds give {own:.6g}"
-    if fit.design:
+    if fit.design and not fit.weights:
         rows = fit.design(*pairs)
         if (
             fit.dyads

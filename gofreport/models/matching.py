@@ -26,6 +26,7 @@ from gofreport.readers.replicates import (
     settle_ties,
 )
 from gofreport.readers.sides import components
+from gofreport.readers.weights import has_weights
 from gofreport.results import Unlabelled
 
 FEWEST_LOOKS, MOST_LOOKS = 5, 49
@@ -52,6 +53,8 @@ class Matching:
 
     def told(self, fit: Fit) -> Fit:
         """The fit, with what these replicates let it claim."""
+        if self.treatment.weighted:
+            fit = replace(fit, weighted=True)
         if not (self.unlabelled or self.treatment.uncut):
             return fit
         silent_on = {"mixing": _NOT_ITS_NODES if self.unlabelled else _OTHER_COMPONENT}
@@ -73,7 +76,7 @@ class Matching:
             settle_ties(raw, self.network, self.treatment)
             if len(raw.names) < self.network.size and _is_numbered_component(raw):
                 raw.node_order = None
-            return aligned(raw, self.network)
+            return aligned(raw, self.network, self.treatment.weighted)
 
     def _on_own_nodes(self, obj: Any, rng: Generator) -> Network:
         network = self.network
@@ -84,13 +87,16 @@ class Matching:
                 aligned(replace(raw, node_order=None), network)  # refuses a mistyped name
             # Where the network has no isolates, replicates without theirs are just like it.
             has_isolates = not (network.out_degrees + network.in_degrees).all()
-            return on_own_nodes(raw, network, self.within_its_nodes or has_isolates, rng)
+            add_isolates = self.within_its_nodes or has_isolates
+            return on_own_nodes(raw, network, add_isolates, rng, self.treatment.weighted)
 
 
 def looks_needed(network: Network, labelled: bool | None) -> int:
     """How many replicates `match` should be shown."""
     if labelled is not None:
-        return 0 if network.reading.treatment == AS_DRAWN else FEWEST_LOOKS
+        treatment = network.reading.treatment
+        is_known = treatment.weighted or not network.weighted
+        return 0 if is_known and replace(treatment, weighted=False) == AS_DRAWN else FEWEST_LOOKS
     return min(max(EDGES_LOOKED_AT // (network.edge_count + 1), FEWEST_LOOKS), MOST_LOOKS)
 
 
@@ -104,7 +110,9 @@ def match(
 ) -> Matching:
     """`first` are replicates that were `looked_at`. `labelled` is the user's word."""
     treatment = network.reading.treatment
-    if not any(_has_weights(raw) or _counts_by_repeats(raw, network) for raw in first):
+    if network.weighted and (treatment.weighted or have_weights(first, network)):
+        treatment = replace(treatment, weighted=True)
+    elif not any(has_weights(raw) or _counts_by_repeats(raw, network) for raw in first):
         # Entries of 0 and 1 already say which pairs are ties.
         treatment = replace(treatment, min_weight=None)
     whole = _drawn_on(network)
@@ -127,6 +135,19 @@ def match(
     if labelled:
         return Matching(whole, treatment)
     return _of_other_nodes(settled, 2 * len(placed) > len(settled), Matching(whole, treatment), rng)
+
+
+def have_weights(first: Sequence[RawGraph], network: Network) -> bool:
+    """Whether replicates are of weights. Entries of 0 and 1 alone are ties.
+
+    A generator of ties may repeat a few, so repeats count if there are about as many as needed.
+    """
+    if any(raw.is_partly_weighted for raw in first):
+        return False
+    if any(map(has_weights, first)):
+        return True
+    listed = np.concatenate([[1], *(repeats(raw)[1] for raw in first)])
+    return bool(listed.mean() ** 2 > network.total_weight / (network.edge_count or 1) > 1)
 
 
 def _drawn_on(network: Network) -> Network:
@@ -195,10 +216,6 @@ def _counts_by_repeats(raw: RawGraph, network: Network) -> bool:
         (np.array([np.sum(counts >= least), len(counts)]) + 0.5) / (network.edge_count + 0.5)
     )
     return bool(abs(cut) < abs(whole))
-
-
-def _has_weights(raw: RawGraph) -> bool:
-    return raw.weights is not None and not np.isin(raw.weights[~ties.is_unseen(raw)], (0, 1)).all()
 
 
 def _loosely(names: Iterable[str]) -> set[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from scipy.stats import rankdata
 
 from gofreport.core.arrays import Floats, Ints, Pairs
 from gofreport.core.errors import InputError
@@ -14,6 +15,7 @@ from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds, IndependentSampler
 from gofreport.core.pairs import pair_keys
 from gofreport.models.abilities import Predictor
+from gofreport.models.matching import FEWEST_LOOKS
 from gofreport.models.protocol import Fit
 from gofreport.models.supplied import fit_of_probabilities, fit_of_replicates
 from gofreport.readers import as_probabilities, hints_for, stated_order, untracked
@@ -33,21 +35,18 @@ def is_array(obj: Any) -> bool:
 
 def fit_of_array(array: Any, network: Network, rng: Generator, labelled: bool | None = None) -> Fit:
     """A matrix of probabilities, or draws: any axes of chains and draws, then nodes or pairs."""
-    if named := [each for each in getattr(array, "dims", ()) if each in DRAW_AXES]:
-        array = array.transpose(*named, ...)
-    shape = tuple(array.shape)
-    of_nodes = shape[-2:] in hints_for(network).shapes
-    of_pairs = not of_nodes and shape[-1] in _lengths(network) and shape[-1] != shape[-2]
-    if len(shape) == 2 and not of_pairs:
+    draws = _draws(array, network)
+    if draws is None:
         return fit_of_probabilities(array, network)
-    draws = np.asanyarray(untracked(array))
-    draws = draws.reshape(-1, *shape[-1 if of_pairs else -2 :])
     check_limit(len(draws), MAX_REPLICATES, "draws", "Thin them.")
-    chances = network.reading.treatment.min_weight is None and _are_probabilities(draws)
+    of_pairs, of_nodes = draws.ndim == 2, draws.shape[-2:] in hints_for(network).shapes
+    weighted = network.weighted and _are_weights(draws, network)
+    plain = network.reading.treatment.min_weight is None and not weighted
+    chances = plain and _are_probabilities(draws)
     if of_pairs:
-        return _fit_of_vectors(draws, network, rng, chances, labelled is not False)
+        return _fit_of_vectors(draws, network, rng, chances, weighted, labelled is not False)
     if not (chances and of_nodes):
-        return fit_of_replicates(draws, network, rng, labelled)
+        return fit_of_replicates(list(draws), network, rng, labelled)
     networks, total = [], np.zeros((network.size, network.size))
     for draw in draws:
         matrix = as_probabilities(draw, network)
@@ -57,6 +56,36 @@ def fit_of_array(array: Any, network: Network, rng: Generator, labelled: bool | 
     return _fit(
         networks, network, rng, labelled is not False, lambda tails, heads: mean[tails, heads]
     )
+
+
+def array_has_weights(array: Any, network: Network) -> bool:
+    draws = _draws(array, network)
+    return draws is not None and _are_weights(draws, network)
+
+
+def _draws(array: Any, network: Network) -> Floats | None:
+    """With one axis of draws. None for a single matrix."""
+    if named := [each for each in getattr(array, "dims", ()) if each in DRAW_AXES]:
+        array = array.transpose(*named, ...)
+    shape = tuple(array.shape)
+    of_nodes = shape[-2:] in hints_for(network).shapes
+    of_pairs = not of_nodes and shape[-1] in _lengths(network) and shape[-1] != shape[-2]
+    if len(shape) == 2 and not of_pairs:
+        return None
+    return np.asanyarray(untracked(array)).reshape(-1, *shape[-1 if of_pairs else -2 :])
+
+
+def _are_weights(draws: Floats, network: Network) -> bool:
+    """Fractions are weights if the network's are too, and the draws are about as dense as it is."""
+    first = np.nan_to_num(np.asarray(draws[:FEWEST_LOOKS], float))
+    if network.reading.treatment.weighted or ((first < 0) | (first > 1)).any():
+        return True
+    is_like = (abs(network.edge_weights) <= 1).all() and (network.edge_weights != 1).any()
+    # Every pair has a probability, in one cell at least.
+    cells = 1 + (first.ndim == 3 and first.shape[1] == network.size and not network.directed)
+    is_sparse = np.count_nonzero(first[0]) < cells * network.pair_count
+    is_complete = network.edge_count == network.pair_count
+    return bool(is_like and (first % 1).any() and (is_sparse or is_complete))
 
 
 def _are_probabilities(draws: Floats) -> bool:
@@ -96,12 +125,16 @@ def _orders(network: Network, length: int) -> dict[str, Pairs]:
 
 
 def _fit_of_vectors(
-    draws: Floats, network: Network, rng: Generator, chances: bool, labelled: bool
+    draws: Floats, network: Network, rng: Generator, chances: bool, weighted: bool, labelled: bool
 ) -> Fit:
     mean = draws.mean(axis=0, dtype=np.float64)
     orders = _orders(network, len(mean))
-    usual, other = (network.has_edges(*pairs) for pairs in orders.values())
-    gains = np.nan_to_num(mean - np.nanmean(mean)) * (1 * other - usual)
+    seen = network if weighted else network.ties
+    usual, other = (seen.weights_of(*pairs) for pairs in orders.values())
+    expected = mean
+    if weighted:  # so that a few heavy pairs do not decide
+        usual, other, expected = map(rankdata, (usual, other, np.nan_to_num(mean)))
+    gains = np.nan_to_num(expected - np.nanmean(expected)) * (other - usual)
     how, (tails, heads) = list(orders.items())[int(gains.sum() > CLEARLY * np.linalg.norm(gains))]
     once = network.directed or len(mean) < network.size**2 or tails < heads
     used = np.flatnonzero(network.is_observed(tails, heads) & once)
@@ -111,6 +144,9 @@ def _fit_of_vectors(
     networks = []
     for index, draw in enumerate(draws):
         values = draw[used]
+        if weighted:
+            networks.append(_weighted(network, tails, heads, values.astype(float), index))
+            continue
         if not ((values >= 0) & (values <= 1)).all():
             raise InputError(
                 f"Draw {index + 1} has values outside [0, 1]. Give draws of ties, as 0 or 1, or of "
@@ -129,6 +165,13 @@ def _fit_of_vectors(
 
     fit = _fit(networks, network, rng, labelled, probabilities if chances else None)
     return fit.with_details(notes=(*fit.details.notes, f"Each draw's pairs were read {how}."))
+
+
+def _weighted(network: Network, tails: Ints, heads: Ints, weights: Floats, index: int) -> Network:
+    if not np.isfinite(weights).all():
+        raise InputError(f"Draw {index + 1} has weights that are not finite. Draw every pair.")
+    least = network.reading.treatment.min_weight
+    return network.with_edges(tails, heads, weights * (least is None or weights >= least))
 
 
 def _fit(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +13,14 @@ from numpy.random import Generator
 from gofreport.core.errors import FitError, InputError
 from gofreport.core.network import Network
 from gofreport.models.abilities import Details, Draws, Sampler
-from gofreport.models.matching import Matching, looked_at, looks_needed, match
+from gofreport.models.matching import (
+    FEWEST_LOOKS,
+    Matching,
+    have_weights,
+    looked_at,
+    looks_needed,
+    match,
+)
 from gofreport.models.protocol import Fit
 
 T = TypeVar("T")
@@ -58,6 +66,11 @@ def fit_of_sampler(
         return Draws(networks)
 
     return matching.told(Fit("supplied sampler", chain=chain, details=Details(reproducible=False)))
+
+
+def draws_weights(function: Callable[[Generator], Any], network: Network) -> bool:
+    rng, look = np.random.default_rng(0), partial(looked_at, network=network)
+    return have_weights([_draw(function, rng, look)[0] for _ in range(FEWEST_LOOKS)], network)
 
 
 def checked_sampler(function: Callable[[Generator], Any], matching: Matching) -> Sampler:

@@ -9,13 +9,20 @@ import numpy as np
 from numpy.random import Generator
 
 from gofreport.core.arrays import Floats
-from gofreport.core.errors import InputError
+from gofreport.core.errors import InputError, naming_keywords
 from gofreport.core.limits import MAX_REPLICATES, check_limit
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
 from gofreport.core.pairs import PairSet
 from gofreport.models.abilities import Details, Draws
-from gofreport.models.matching import Matching, looked_at, looks_needed, match
+from gofreport.models.matching import (
+    FEWEST_LOOKS,
+    Matching,
+    have_weights,
+    looked_at,
+    looks_needed,
+    match,
+)
 from gofreport.models.protocol import Fit, Model
 from gofreport.models.samplers import numbered_errors
 from gofreport.readers import NetworkLike, as_probabilities
@@ -47,6 +54,7 @@ class Supplied:
     labelled: bool | None
 
 
+@naming_keywords
 def supplied(
     model: ModelLike,
     fitted: str | Iterable[str] | None = None,
@@ -142,7 +150,8 @@ def fit_of_replicates(
     on_demand, kept, edges, digests = _OnDemand(sources, matching, seed), [], 0, []
     for replicate in on_demand:
         edges += replicate.edge_count
-        digests.append(digest([replicate.indptr, replicate.indices]).encode())
+        arrays = replicate.indptr, replicate.indices, replicate.weights
+        digests.append(digest(each for each in arrays if each is not None).encode())
         if edges <= EDGES_KEPT:
             kept.append(replicate)
     fit = Fit(
@@ -152,6 +161,12 @@ def fit_of_replicates(
         releases_gil=edges <= EDGES_KEPT,
     )
     return matching.told(fit)
+
+
+def replicates_have_weights(sources: Sequence[Any], network: Network) -> bool:
+    count = min(len(sources), FEWEST_LOOKS)
+    places = np.linspace(0, len(sources) - 1, count).astype(int).tolist()
+    return have_weights([looked_at(sources[index], network) for index in places], network)
 
 
 def digest(arrays: Iterable[np.ndarray]) -> str:

@@ -12,12 +12,13 @@ import numpy as np
 from numpy.random import Generator
 
 from gofreport.core.errors import FitError, InputError
-from gofreport.core.network import Network
+from gofreport.core.network import Network, Treatment
 from gofreport.core.pairs import Deal
 from gofreport.models.abilities import PosteriorSampler
 from gofreport.models.matching import Matching
 from gofreport.models.protocol import Fit, Fitter
-from gofreport.models.samplers import checked_sampler
+from gofreport.models.samplers import checked_sampler, draws_weights
+from gofreport.models.supplied import replicates_have_weights
 
 
 def defined_in(path: Path) -> dict[str, Any]:
@@ -29,10 +30,11 @@ def defined_in(path: Path) -> dict[str, Any]:
         raise InputError(f"Running {path.name} raised {type(error).__name__}: {error}") from error
 
 
-def guarded(fit: Callable[..., Any]) -> Fitter:
+def guarded(fit: Callable[..., Any], weighted: bool = False) -> Fitter:
     def run(network: Network, rng: Generator) -> Fit:
+        checked = checked_fit(call_fitting(fit, network, rng), network, weighted)
         # Whatever its draws are, the fitting code is not known to be safe in threads.
-        return replace(checked_fit(call_fitting(fit, network, rng), network), releases_gil=False)
+        return replace(checked, releases_gil=False)
 
     return run
 
@@ -48,12 +50,14 @@ def call_fitting(function: Callable[..., Any], *arguments: Any) -> Any:
         raise FitError(f"The model's own fitting code raised {type(error).__name__}.") from error
 
 
-def checked_fit(fit: Any, network: Network) -> Fit:
+def checked_fit(fit: Any, network: Network, weighted: bool = False) -> Fit:
+    """`weighted` is the word of its model."""
     if not isinstance(fit, Fit):
         raise InputError(
             f"`fit(network, rng)` must return a gofreport.Fit, not a {type(fit).__name__}."
         )
-    matching = Matching(network, unlabelled=None if fit.labelled else "declared")
+    weighted = network.weighted and (weighted or fit.weighted or fit_draws_weights(fit, network))
+    matching = Matching(network, Treatment(weighted=weighted), None if fit.labelled else "declared")
     fit = matching.told(fit)
     if fault := fit.fault(network):
         raise FitError(f"{fault[0].upper()}{fault[1:]}.")
@@ -66,15 +70,23 @@ def checked_fit(fit: Any, network: Network) -> Fit:
     return replace(fit, sample=PosteriorSampler(sample) if posterior else sample)
 
 
+def fit_draws_weights(fit: Fit, network: Network) -> bool:
+    """For a fit that does not say so, and has no law of ties."""
+    if fit.law:
+        return False
+    if fit.sample:
+        return draws_weights(fit.sample, network)
+    return bool(fit.stored and replicates_have_weights(fit.stored.networks, network))
+
+
 def ignores_its_network(refit: Fitter, network: Network, rng: Generator) -> bool:
     """As a function does that reads the whole graph from outside, and so sees every answer."""
     part = network.hide(Deal.latin(rng.permutation(network.size), 5).pairs(0))
     seed = rng.integers(2**63)
     if part.edge_count in (0, network.edge_count):
         return False
-    whole, partial = (
-        refit(each, np.random.default_rng(seed)).probabilities for each in (network, part)
-    )
+    fits = (refit(each, np.random.default_rng(seed)) for each in (network, part))
+    whole, partial = (fit.weights.means if fit.weights else fit.probabilities for fit in fits)
     if not (whole and partial):
         return False
     chances = whole(*network.edges)

@@ -11,6 +11,7 @@ from gofreport.core.network import Network
 from gofreport.core.series import Series
 from gofreport.models.supplied import ModelLike
 from gofreport.pipeline.failures import naming
+from gofreport.pipeline.implied_weights import read_for
 from gofreport.pipeline.running import run
 from gofreport.readers import NetworkLike, ReadingOptions, as_network
 from gofreport.report import Report
@@ -113,21 +114,18 @@ def check(
             raise InputError(
                 f"`{next(iter(reading))}` is for reading a network, and none is named."
             )
-        observed = None if network is None else _read(network, reading)
-        models = specs.candidates(
-            specs.baselines(_first_part(observed)) if model is None else model, settings
-        )
+        models = [] if model is None else specs.candidates(model, settings)
+        observed = None if network is None else read_for(models, network, reading)
+        models = models or specs.candidates(specs.baselines(_first_part(observed)), settings)
         observed = _checkable(observed, models)
         kept: dict[str, KeptPredictions] = {}
         return Report(run(observed, models, settings, statistics, workers, reading, kept), kept)
 
 
-def _read(network: NetworkLike | Series, reading: ReadingOptions) -> Network | Series:
-    return network if isinstance(network, Series) else as_network(network, **reading)
-
-
 def _checkable(network: Network | Series | None, models: Sequence[Candidate]) -> Network | Series:
-    network = network or next((model.network for model in models if model.network), None)
+    # A network with weights serves the binary models too.
+    carriers = sorted((x for x in models if x.network), key=lambda model: not model.weighted)
+    network = network or (carriers[0].network if carriers else None)
     if network is None:
         for model in models:
             if model.unreadable:

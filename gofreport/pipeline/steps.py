@@ -40,6 +40,7 @@ from gofreport.simulation.structure import with_structure
 from gofreport.simulation.workers import Workers
 from gofreport.specs import Candidate
 from gofreport.statistics import Statistic, select, spectral_signature
+from gofreport.statistics.catalogue import check_names
 from gofreport.suggestions import suggest
 
 MAX_DRAWN_NODES = 5000
@@ -100,6 +101,9 @@ class Steps:
             fit = dataclasses.replace(fit, weighted=True)
         elif fit.weighted != guess:
             fit = on(fit.weighted)
+        if not (model.built_in or model.network):
+            named = {*fit.fitted, *fit.related, *fit.silent_on} - {x.name for x in self.statistics}
+            check_names(named, self.network, self.streams.rng())
         if fit.forecasts:
             rng = self.streams.child("list").rng()
             self.lists[model.name] = ForecastList.of(self.network.ties, fit.forecasts, rng)

@@ -11,14 +11,17 @@ from gofreport.readers.reading import (
     SeriesLike,
     Waves,
     as_network,
+    can_be_read_again,
     read_network,
 )
 from gofreport.readers.replicates import as_replicate, replicate_files
+from gofreport.readers.weights import NoWeights
 
 __all__ = [
     "Collection",
     "ForecastRows",
     "NetworkLike",
+    "NoWeights",
     "ReadingOptions",
     "SeriesLike",
     "Waves",
@@ -26,6 +29,7 @@ __all__ = [
     "as_probabilities",
     "as_replicate",
     "attribute",
+    "can_be_read_again",
     "covers",
     "hints_for",
     "is_forecast_table",

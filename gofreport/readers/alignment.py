@@ -84,7 +84,9 @@ def by_name(drawn: Network, network: Network) -> Network:
     nodes = zip(drawn.sides.tolist(), drawn.names, strict=True)
     numbers = np.array([indexes[side].get(name, -1) for side, name in nodes], np.int64)
     ends = numbers[np.array(drawn.edges)]
-    return network.with_edges(*ends[:, (ends >= 0).all(axis=0)])
+    shared = (ends >= 0).all(axis=0)
+    tails, heads = ends[:, shared]
+    return network.with_edges(tails, heads, drawn.edge_weights[shared] if drawn.weighted else None)
 
 
 def _by_order(raw: RawGraph, network: Network) -> Ints:

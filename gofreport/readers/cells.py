@@ -147,6 +147,28 @@ def numbers(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
     return np.fromiter(map(values.__getitem__, cells), float, len(cells))
 
 
+def quantities(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
+    """As `numbers`, where their size matters: 1,234 is read as the other cells show, or refused."""
+    marked = [cell for cell in dict.fromkeys(cells) if "," in cell or cell.count(".") > 1]
+    if marks := {
+        found[1] for found in map(_GROUPED.fullmatch, marked) if found and _is_sure(found)
+    }:
+        grouped = ((cell, _GROUPED.fullmatch(cell)) for cell in set(cells))
+        plain = {cell: cell.replace(m[1], "") for cell, m in grouped if m and m[1] in marks}
+        cells = [plain.get(cell, cell) for cell in cells]
+    elif doubtful := doubtful_comma(marked):
+        raise InputError(
+            f"{place(cells.index(doubtful))} has the weight {doubtful}, whose comma could mark "
+            "decimals or thousands. Write it without the comma."
+        )
+    return numbers(cells, place)
+
+
+def _is_sure(grouped: re.Match[str]) -> bool:
+    """Whether the mark cannot be a decimal one, as in 1,234,567 and 1,234.5."""
+    return not re.fullmatch(r"[+-]?\d+[.,]\d+", grouped[0])
+
+
 def is_unit(cells: Sequence[str]) -> bool:
     """Whether the cells could all be ties or probabilities."""
     values = map(number, set(cells))

@@ -26,12 +26,16 @@ def take_weights(raw: RawGraph, hints: Hints) -> None:
     for key in reversed(keys):
         given = [edge.get(key, other) for edge, other in zip(edges, given, strict=True)]
     values = _numbers(raw, given)
+    absent = sum(all(edge.get(key) is None for key in keys) for edge in edges) if keys else 0
+    # Files may leave out a weight of 1, whereas a library's graph has lost the weight.
+    raw.is_partly_weighted = absent > 0 and raw.format.endswith(" graph")
     if not hints.weighted:
         values[np.isnan(values)] = 1
     elif keys:
+        raw.weight_name = str(keys[0])
         raw.assumptions.append(f"The weights are the edge attribute {keys[0]!r}.")
-        if absent := sum(edge.keys().isdisjoint(keys) for edge in edges):
-            raw.assumptions.append(f"Edges that state no weight have weight 1: {absent:,}.")
+        if unstated := absent and sum(edge.keys().isdisjoint(keys) for edge in edges):
+            raw.assumptions.append(f"Edges that state no weight have weight 1: {unstated:,}.")
         if unknown := int(np.isnan(values).sum()):
             raw.assumptions.append(f"Edges with an unknown weight are missing pairs: {unknown:,}.")
     flags = (edge.get("na") for edge in edges)
@@ -67,6 +71,8 @@ def _keys(raw: RawGraph, hints: Hints) -> list[Any]:
         return keys
     names = [n for n in present if headers.key(n) not in _NO_MEASURES and holds_numbers(present[n])]
     named = [name for name in names if headers.key(name) in headers.WEIGHTS]
+    if hints.shapes:  # a generator's other numbers, such as distances, are no weights
+        return [present[name] for name in named[:1]]
     chosen = choose_weights(raw, {name: repr(name) for name in named or names}, bool(named))
     return [] if chosen is None else [present[chosen]]
 

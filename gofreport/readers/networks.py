@@ -166,6 +166,7 @@ def _build(raw: RawGraph, directed: bool, earlier: Reading, hints: Hints) -> Net
         format=raw.format,
         node_order=raw.node_order,
         weights_ignored=0 if is_used else earlier.weights_ignored + ties.weights_ignored(raw),
+        weight_name=(raw.weight_name or earlier.weight_name) if hints.weighted else None,
         assumptions=tuple(dict.fromkeys([*earlier.assumptions, *raw.assumptions])),
     )
     return Network.build(

@@ -17,7 +17,9 @@ from gofreport.readers.raw_graph import RawGraph
 from gofreport.readers.sides import components, settle_sides, split_columns
 
 
-def on_own_nodes(raw: RawGraph, network: Network, add_isolates: bool, rng: Generator) -> Network:
+def on_own_nodes(
+    raw: RawGraph, network: Network, add_isolates: bool, rng: Generator, weighted: bool = False
+) -> Network:
     """A settled raw graph as a replicate whose nodes are not those of `network`.
 
     Each node stands in for one of the network's, taken at random. From that it gets its missing
@@ -44,6 +46,7 @@ def on_own_nodes(raw: RawGraph, network: Network, add_isolates: bool, rng: Gener
         },
         missing=(raw.tails[unseen], raw.heads[unseen]),
         reading=Reading(format="replicate", node_order=raw.node_order),
+        weights=raw.weights[~unseen] if weighted and raw.weights is not None else None,
     )
     if not (network.attributes or network.missing):
         return drawn
@@ -79,7 +82,9 @@ def induced(drawn: Network, kept: Bools) -> Network:
     ends = np.array(drawn.edges)
     missing = _carried(drawn.missing, drawn.size, nodes)
     part = replace(drawn, node_set=node_set, missing=missing)
-    return part.with_edges(*numbers[ends[:, kept[ends].all(axis=0)]])
+    within = kept[ends].all(axis=0)
+    tails, heads = numbers[ends[:, within]]
+    return part.with_edges(tails, heads, drawn.edge_weights[within] if drawn.weighted else None)
 
 
 def _find_sides(raw: RawGraph, network: Network) -> None:

@@ -219,9 +219,21 @@ def _table(entries: _Entries, network: Network, notes: list[str]) -> PairTable |
 
 def _made_the_edges(network: Network, keys: Ints, values: Floats) -> bool:
     least = network.reading.treatment.min_weight
+    if network.weighted and _are_the_weights(network, keys, values):
+        return True
     tied = distinct(keys[values != 0 if least is None else values >= least])
     tied = tied[network.is_observed(*key_pairs(tied))]
     return 0 < len(tied) < network.pair_count and np.array_equal(tied, pair_keys(*network.edges))
+
+
+def _are_the_weights(network: Network, keys: Ints, values: Floats) -> bool:
+    weights = network.weights_of(*key_pairs(keys))
+    listed, places = np.unique(keys[weights != 0], return_inverse=True)
+    given = values[weights != 0]
+    same = np.allclose(given, weights[weights != 0], atol=0) or np.allclose(
+        np.bincount(places, given), network.weights_of(*key_pairs(listed)), atol=0
+    )
+    return same and len(listed) == network.edge_count > 0
 
 
 def _in_words(network: Network, keys: Ints) -> str:

@@ -61,6 +61,9 @@ class RawGraph:
     is_matrix: bool = False
     is_rated: bool = False  # the weights are ratings, so that zero is an edge too
     without_weights: Options | None = None  # the keywords that leave the weights unread
+    weight_name: str | None = None  # their column or edge attribute
+    unreadable: str | None = None  # a weight that was taken for 1, as "from A to B is X"
+    is_partly_weighted: bool = False  # as a graph is that was rewired from a weighted one
     edge_data: Sequence[Mapping[Any, Any]] = ()  # each edge's attributes, until weights are taken
     table_rows: Ints | None = None  # of each edge, in a table that is to be split
     assumptions: list[str] = field(default_factory=list)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, cast, overload
 
-from gofreport.core.errors import InputError, refuse_unknown
+from gofreport.core.errors import InputError, naming_keywords, refuse_unknown
 from gofreport.core.limits import MAX_NETWORKS
 from gofreport.core.network import Network
 from gofreport.core.series import Series, SeriesKind
@@ -62,7 +64,8 @@ def read_network(
 def read_network(
     path: NetworkLike | SeriesLike, *given: Any, **options: Any
 ) -> Network | Series: ...
-def read_network(  # type: ignore[misc]
+@naming_keywords  # type: ignore[misc]
+def read_network(
     path: NetworkLike | SeriesLike,
     nodes: NodeTables | None = None,
     directed: bool | None = None,
@@ -139,6 +142,12 @@ def read_network(  # type: ignore[misc]
     kind = _kind(path, options)
     if isinstance(path, Series) and options.keys() <= {kind}:
         return path
+    if isinstance(path, Network) and not path.weighted and (weighted or weight is not None):
+        path = _with_its_weights(
+            path, {k: options[k] for k in ("weighted", "weight") if k in options}
+        )
+        if path.weighted:
+            options.pop("weight", None)
     source: Any = path
     if (
         kind
@@ -165,10 +174,25 @@ def read_network(  # type: ignore[misc]
     if found is path:
         return found
     reading = replace(found.reading, options={**found.reading.options, **recorded(options)})
+    # An object is held on to only where it plainly has more to give.
+    has_more = is_path(path) or reading.weights_ignored or reading.repeats_merged
+    if not kind and has_more and can_be_read_again(path):
+        reading = replace(reading, again=partial(read_network, path, **options))
     return replace(found, reading=reading)
 
 
 as_network = read_network
+
+
+def can_be_read_again(source: Any) -> bool:
+    """A pipe cannot."""
+    return not is_path(source) or Path(source).expanduser().is_file()
+
+
+def _with_its_weights(network: Network, options: Options) -> Network:
+    """From its source, unless either has been changed since."""
+    again = network.reading.again
+    return again(**options) if again and again().fingerprint == network.fingerprint else network
 
 
 def _kind(source: Any, options: Mapping[str, Any]) -> SeriesKind | None:

@@ -13,7 +13,7 @@ from gofreport.core.errors import InputError
 from gofreport.core.limits import MAX_REPLICATES, check_limit
 from gofreport.core.network import Network, Reading, Treatment
 from gofreport.core.pairs import key_pairs, pair_keys
-from gofreport.readers import ties
+from gofreport.readers import ties, weights
 from gofreport.readers.alignment import align, hints_for, is_one_side_by_the_other
 from gofreport.readers.matrix import Matrix
 from gofreport.readers.raw_graph import RawGraph
@@ -30,15 +30,18 @@ _CLEAN = Reading(format="replicate")
 def as_replicate(obj: Any, network: Network, treatment: Treatment = AS_DRAWN) -> Network:
     """`obj` on the nodes of `network`, whose missing pairs stay blank.
 
-    Its `reading` counts the loops, repeats and weights that were dropped from `obj`.
+    Its `reading` counts the loops, repeats and weights that were dropped from `obj`. It keeps its
+    weights if the treatment says so.
     """
     if isinstance(obj, Network) and obj.node_set is network.node_set:
         if obj.missing is network.missing or not (obj.missing or network.missing):
-            return Network(obj.node_set, obj.indptr, obj.indices, network.missing, _CLEAN)
-        return replace(network.with_edges(*obj.edges), reading=_CLEAN)
+            kept = obj.arc_weights if treatment.weighted else None
+            return Network(obj.node_set, obj.indptr, obj.indices, network.missing, _CLEAN, kept)
+        kept = obj.edge_weights if treatment.weighted else None
+        return replace(network.with_edges(*obj.edges, kept), reading=_CLEAN)
     with opened_replicate(obj, network, any_size=False) as raw:
         settle_ties(raw, network, treatment)
-        return aligned(raw, network)
+        return aligned(raw, network, treatment.weighted)
 
 
 @contextmanager
@@ -47,6 +50,8 @@ def opened_replicate(
 ) -> Iterator[RawGraph]:
     """A replicate as its source has it. Within the block, messages name the file."""
     hints = hints_for(network)
+    if network.weighted:
+        hints = replace(hints, weighted=True, weight=network.reading.weight_name)
     with opened(obj, hints, with_attributes=with_attributes) as content:
         if isinstance(content, Table):
             listed = is_pair_table(content, hints)
@@ -58,6 +63,9 @@ def opened_replicate(
 
 def settle_ties(raw: RawGraph, network: Network, treatment: Treatment) -> None:
     """Leaves the edges and the unknown pairs, with the direction that the network has."""
+    if treatment.weighted:
+        _settle_weights(raw, network, treatment)
+        return
     if treatment.min_weight is not None and raw.weights is None:
         first, counts = repeats(raw)
         raw.weights = np.bincount(first, counts, len(raw.tails)).astype(float)
@@ -77,6 +85,25 @@ def settle_ties(raw: RawGraph, network: Network, treatment: Treatment) -> None:
         _check_direction(raw, network)
 
 
+def _settle_weights(raw: RawGraph, network: Network, treatment: Treatment) -> None:
+    weights.check_finite(raw)
+    raw.is_rated = False
+    ties.apply_weights(raw, None, None)
+    if raw.is_matrix and raw.is_row is None and not network.directed:
+        ties.fill_half(raw)
+        if not treatment.redirected and weights.differ_by_direction(raw):
+            raise InputError(
+                f"The replicate's weights are not symmetric, but the network is {network.kind}. "
+                "Draw each pair once, or read the network with --directed."
+            )
+    if not treatment.redirected:
+        _check_direction(raw, network)
+    elif network.directed:
+        ties.orient(raw, directed=True)
+    weights.add_up(raw, network.directed)
+    ties.apply_weights(raw, treatment.min_weight, None)
+
+
 def repeats(raw: RawGraph) -> tuple[Ints, Ints]:
     """Where each pair is first listed, and how often it is."""
     ends = np.array([raw.tails, raw.heads])
@@ -84,13 +111,18 @@ def repeats(raw: RawGraph) -> tuple[Ints, Ints]:
     return np.unique(keys, return_index=True, return_counts=True)[1:]
 
 
-def aligned(raw: RawGraph, network: Network) -> Network:
+def aligned(raw: RawGraph, network: Network, weighted: bool = False) -> Network:
     """A settled raw graph on the nodes of `network`."""
     align(raw, network)
     _check_entries(raw, network)
     tails, heads = raw.tails, raw.heads
     if not network.directed:
         tails, heads = np.minimum(tails, heads), np.maximum(tails, heads)
+    if weighted:  # so its repeats have been added up
+        assert raw.weights is not None
+        pairs = tails != heads
+        drawn = network.with_edges(tails[pairs], heads[pairs], raw.weights[pairs])
+        return replace(drawn, reading=replace(_CLEAN, loops_dropped=int((~pairs).sum())))
     keys = np.sort(pair_keys(tails, heads)[tails != heads])
     distinct = keys[np.diff(keys, prepend=-1) != 0]
     reading = replace(

@@ -102,7 +102,9 @@ def _raw_graph(content: Content, hints: Hints) -> RawGraph:
             content = Table(content.format, rows, range(1, len(rows) + 1), assumptions=notes)
         listed = is_pair_table(content, hints)
         content = (
-            edge_list(content, hints) if listed else table_matrix(content, False, hints.missing)
+            edge_list(content, hints)
+            if listed
+            else table_matrix(content, False, hints.missing, hints.weighted)
         )
     elif hints.columns or hints.layout == "adjacency":
         option = "--columns" if hints.columns else "--layout adjacency"

@@ -45,6 +45,8 @@ def choose_weights(raw: RawGraph, titles: Mapping[str, str], is_named: bool) -> 
 
 
 def check_finite(raw: RawGraph) -> None:
+    if raw.unreadable:
+        raise InputError(f"The weight {raw.unreadable}, which is not a number. Correct it.")
     if raw.weights is not None:
         for edge in np.flatnonzero(np.isinf(raw.weights) & (raw.tails != raw.heads))[:1]:
             raise InputError(
@@ -107,6 +109,8 @@ def add_up(raw: RawGraph, directed: bool) -> int:
 
 def _drop_mirror_images(raw: RawGraph) -> None:
     """Both directions restate one value only if they agree throughout. Otherwise they add up."""
+    if (raw.tails <= raw.heads).all():
+        return
     forward, back = _totals(raw)
     mutual = (forward != 0) & (back != 0)
     # Arcs, cells and bare rows may agree by chance, unless all are listed both ways.
@@ -123,6 +127,6 @@ def _drop_mirror_images(raw: RawGraph) -> None:
 
 
 def has_weights(raw: RawGraph) -> bool:
-    """Whether any pair that was added up has a weight other than 0 and 1."""
+    """Whether any pair has a weight other than 0 and 1."""
     values = _values(raw)[(raw.tails != raw.heads) & ~ties.is_unseen(raw)]
     return bool(((values != 0) & (values != 1)).any())

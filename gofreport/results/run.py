@@ -33,6 +33,7 @@ class NetworkSummary(Record, frozen=True, kw_only=True):
     directed: bool
     bipartite: bool
     weighted: bool = False
+    total_weight: Number = None
     missing_dyads: int
     loops_dropped: int
     repeats_merged: int
@@ -113,6 +114,7 @@ class AsRead(Record, frozen=True, kw_only=True):
     loops_dropped: int
     repeats_merged: int
     weights_ignored: int
+    weight_name: str | None = None
     assumptions: tuple[str, ...]
 
 
@@ -124,6 +126,7 @@ class EmbeddedNetwork(Record, frozen=True, kw_only=True):
     missing: list[tuple[int, int]]
     attributes: dict[str, list[str]]
     stated_order: list[int] | None
+    weights: list[str] | None = None  # along `edges`, as text so that they keep every digit
     # How it was read, which a user's replicates undergo too.
     min_weight: float | None = None
     redirected: bool = False

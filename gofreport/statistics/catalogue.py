@@ -67,6 +67,23 @@ def select(
     return list(chosen.values())
 
 
+def check_names(names: Iterable[str], network: Network, rng: np.random.Generator) -> None:
+    """For a fit's claims, which may name topics, and statistics of other kinds of network."""
+    unknown = set(names) - set(get_args(Topic))
+    if not unknown:
+        return
+    known = set(get_args(Topic))
+    part = _typical(network)
+    weighted = part.with_edges(*part.edges, np.ones(part.edge_count))
+    known |= {statistic.name for statistic in _offered(Setting.drawn(weighted, rng, False))}
+    covariates = {*network.attributes, *network.node_set.pair_tables}
+    for name in sorted(unknown - known):
+        if name.partition(":")[2] not in covariates:
+            raise InputError(
+                f"Its fit names {name!r}, which is no statistic or topic.{suggestion(name, known)}"
+            )
+
+
 def _offered(setting: Setting) -> list[Statistic]:
     """The parts of a series share the classes of an attribute, and else those of the largest."""
     network, offers = setting.network, _offers(setting.network.weighted)

@@ -14,7 +14,12 @@ from gofreport.core.arrays import Floats
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network
 from gofreport.statistics.definition import Statistic, number
-from gofreport.statistics.users_graph import UsersGraph, reads_edge_data, with_edge_data
+from gofreport.statistics.users_graph import (
+    UsersGraph,
+    reads_edge_data,
+    reads_weights,
+    with_edge_data,
+)
 
 
 def from_function(
@@ -31,6 +36,7 @@ def from_function(
     compute = partial(_curve, function, name, single, form)
     meaning = "A statistic computed by the user's own function."
     options: dict[str, Any] = {"counts": observed.dtype.kind != "f", "compiled": False}
+    options["needs_weights"] = reads_weights(function, network, form.graph(network))
     if single:
         return number(name, name, meaning, "custom", compute, **options)
     return Statistic(name, name, meaning, "custom", "curve", "Position", name, compute, **options)
@@ -57,7 +63,7 @@ def _refuse_edge_data(
     form: UsersGraph,
     observed: NDArray[Any],
 ) -> None:
-    """Replicates have no weights, so a weighted value would be set against unweighted ones."""
+    """Replicates lack what reading dropped, so the values could not be compared."""
     used, source = reads_edge_data(function, network, form.graph(network)), network.reading.graph
     if used is None:
         return
@@ -66,10 +72,12 @@ def _refuse_edge_data(
             whole = _evaluate(function, name, with_edge_data(form.graph(network), source))
             if np.array_equal(whole, observed, equal_nan=True):
                 return
+    kept = "only weights" if network.weighted else "no weights or other attributes"
+    cure = "" if network.weighted else ", or check a model of weights with weighted=True"
     raise InputError(
-        f"The statistic {name!r} uses the edge attribute {used!r}, but models are checked on edges "
-        "without weights or other attributes, so its value would not be your graph's. Have it "
-        "ignore them, as weight=None does in networkx."
+        f"The statistic {name!r} uses the edge attribute {used!r}, but the edges that are checked "
+        f"have {kept}, so its value would not be your graph's. Have it ignore the attribute, as "
+        f"weight=None does in networkx{cure}."
     )
 
 
@@ -96,8 +104,8 @@ def _evaluate(function: Callable[[Any], Any], name: str, graph: Any) -> NDArray[
     except Exception as error:
         raise InputError(
             f"The statistic {name!r} raised {type(error).__name__}: {error}. It must accept any "
-            "networkx graph on these nodes, whose edges have no weights or other attributes, and "
-            "may return NaN where it is undefined."
+            "networkx graph on these nodes, whose edges have no attributes but, in a weighted "
+            "check, 'weight', and may return NaN where it is undefined."
         ) from error
     try:
         values = np.asarray(returned)

@@ -19,20 +19,22 @@ class UsersGraph:
     keys: Mapping[str, Hashable]  # by name; empty where the names themselves are the keys
     values: Mapping[str, Mapping[str, Any]]  # by attribute, and then by text
     graph_data: Mapping[Any, Any]
+    weight_name: str | None  # under which edges have their weight, besides "weight"
 
     @classmethod
     def of(cls, network: Network) -> "UsersGraph":
-        source = network.reading.graph
+        source, weight_name = network.reading.graph, network.reading.weight_name
         keys = {} if source is None else {str(key): key for key in source}
         if source is None or not keys.keys() >= set(network.names):
-            return cls({}, {name: _typed(texts) for name, texts in network.attributes.items()}, {})
+            typed = {name: _typed(texts) for name, texts in network.attributes.items()}
+            return cls({}, typed, {}, weight_name)
         values = {}
         for name, texts in network.attributes.items():
             originals = [source.nodes[keys[node]].get(name) for node in network.names]
             # A node table may have replaced them.
             is_own = tuple(tidy(list(map(as_text, originals)))) == texts
             values[name] = dict(zip(texts, originals, strict=True)) if is_own else _typed(texts)
-        return cls(keys, values, dict(source.graph))
+        return cls(keys, values, dict(source.graph), weight_name)
 
     def graph(self, network: Network) -> "networkx.Graph":
         """A fresh one, which a function is free to change."""
@@ -40,6 +42,9 @@ class UsersGraph:
 
         graph = network.to_networkx()
         graph.graph.update(self.graph_data)
+        if network.weighted and self.weight_name:
+            for *_, data in graph.edges(data=True):
+                data[self.weight_name] = data["weight"]
         for name, known in self.values.items():
             is_text = any(text and isinstance(value, str) for text, value in known.items())
             for data in graph.nodes.values():
@@ -56,17 +61,37 @@ def reads_edge_data(
     function: Callable[[Any], Any], network: Network, graph: "networkx.Graph"
 ) -> str | None:
     """The edge attribute that the function uses, which reading may have dropped."""
-    source, used = network.reading.graph, []
+    source = network.reading.graph
     lost = {"weight"} if network.reading.weights_ignored else set()
     if source is not None:
         lost |= {key for *_, data in source.edges(data=True) for key in data}
+    return _first_used(function, graph, lost - _weight_keys(network), source is None)
+
+
+def reads_weights(
+    function: Callable[[Any], Any], network: Network, graph: "networkx.Graph"
+) -> bool:
+    return (
+        network.weighted and _first_used(function, graph, _weight_keys(network), False) is not None
+    )
+
+
+def _weight_keys(network: Network) -> set[str]:
+    return {"weight", network.reading.weight_name or "weight"} if network.weighted else set()
+
+
+def _first_used(
+    function: Callable[[Any], Any], graph: "networkx.Graph", lost: set[Any], or_any: bool
+) -> str | None:
+    """Of the `lost` attributes, and with `or_any` of all that the edges lack."""
+    used: list[Any] = []
 
     class Absent(dict[Any, Any]):
         """Reading keeps no list of a file's edge attributes, so any may have been there."""
 
         def __contains__(self, key: object) -> bool:
             found = super().__contains__(key)
-            if not found and source is None and isinstance(key, str) and key != "weight":
+            if not found and or_any and isinstance(key, str) and key != "weight":
                 used.append(key)
             return found
 

@@ -41,7 +41,17 @@ __all__ = [
     "verify",
 ]
 
-_COUNTS = ("nodes", "edges", "directed", "bipartite", "parts", "missing_dyads", "isolates")
+_COUNTS = (
+    "nodes",
+    "edges",
+    "directed",
+    "bipartite",
+    "parts",
+    "missing_dyads",
+    "isolates",
+    "weighted",
+    "total_weight",
+)
 
 
 def verify(

@@ -42,7 +42,7 @@ def _graph(vertices: _Section, sections: list[_Section]) -> RawGraph:
     edges: list[tuple[int, int, float, bool]] = []
     for section in sections:
         if section.kind in ("arcs", "edges", "arcslist", "edgeslist"):
-            edges += _edges(section, len(raw.names))
+            edges += _edges(section, raw)
             if raw.directed is None:
                 raw.directed = section.kind.startswith("arcs")
         elif section.kind == "matrix":
@@ -149,8 +149,8 @@ def _nodes(section: _Section) -> RawGraph:
     return raw
 
 
-def _edges(section: _Section, size: int) -> list[tuple[int, int, float, bool]]:
-    edges, is_arc = [], section.kind.startswith("arcs")
+def _edges(section: _Section, raw: RawGraph) -> list[tuple[int, int, float, bool]]:
+    edges, is_arc, size = [], section.kind.startswith("arcs"), len(raw.names)
     for line, row in section.rows:
         tail = _position(row[0], size, line)
         if section.kind.endswith("list"):
@@ -158,6 +158,8 @@ def _edges(section: _Section, size: int) -> list[tuple[int, int, float, bool]]:
         else:
             head = _position(row[1] if len(row) > 1 else "", size, line)
             weight = number(row[2]) if len(row) > 2 else None
+            if weight is None and len(row) == 3:  # options of the drawing come in pairs
+                raw.unreadable = f"from {raw.names[tail]!r} to {raw.names[head]!r} is {row[2]!r}"
             edges.append((tail, head, 1.0 if weight is None else weight, is_arc))
     return edges
 

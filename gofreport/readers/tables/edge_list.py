@@ -9,10 +9,10 @@ from gofreport.readers.cells import (
     FILLER,
     UNKNOWN,
     all_values,
-    doubtful_comma,
     is_code_among,
     is_number,
     numbers,
+    quantities,
 )
 from gofreport.readers.questions import Question
 from gofreport.readers.raw_graph import Hints, RawGraph, some
@@ -47,6 +47,7 @@ def listed_edges(rows: PairTable) -> RawGraph:
         _check_sides(rows, raw)
     if column is not None:
         raw.weights = _weights(rows, column, raw)
+        raw.weight_name = rows.header[column] if rows.header else None
         raw.without_weights = rows.choice(*rows.ends)
     used = apply_declarations(raw, rows)
     if kinds is not None:
@@ -77,7 +78,7 @@ def _chosen_column(rows: PairTable, raw: RawGraph) -> int | None:
     if hints.columns:
         return rows.value_column
     usual = _weight_column(rows)
-    if not hints.weighted or rows.table.konect or usual in rows.named({"weight"}):
+    if not hints.weighted or hints.shapes or rows.table.konect or usual in rows.named({"weight"}):
         return usual
     named = [i for i in rows.named(headers.WEIGHTS) if i in rows.numeric_columns() or i == usual]
     if usual is not None and not named:
@@ -150,12 +151,8 @@ def _weights(rows: PairTable, column: int, raw: RawGraph) -> Floats:
         cells = ["NA" if cell in hints.missing else cell for cell in cells]
     if (flag := rows.profile(column).flag) and not rows.profile(column).is_numeric:
         cells = [flag.get(cell, cell) for cell in cells]
-    weights = numbers(cells, lambda row: f"{rows.place(row)}, from {raw.pair(row)},")
-    if (hints.weighted or hints.min_weight is not None) and (doubtful := doubtful_comma(cells)):
-        raise InputError(
-            f"{rows.place(cells.index(doubtful))} has the weight {doubtful}, whose comma could "
-            "mark decimals or thousands. Write it without the comma."
-        )
+    read = quantities if hints.weighted or hints.min_weight is not None else numbers
+    weights = read(cells, lambda row: f"{rows.place(row)}, from {raw.pair(row)},")
     # In a list that has non-edges too, a blank is an unknown outcome; otherwise the row is an edge.
     blank = [i for i in np.flatnonzero(np.isnan(weights)).tolist() if cells[i] in BLANK]
     if blank and not (hints.weighted or (weights == 0).any()):

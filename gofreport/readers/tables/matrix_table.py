@@ -14,6 +14,7 @@ from gofreport.readers.cells import (
     is_unit,
     number,
     numbers,
+    quantities,
     yes_or_no,
 )
 from gofreport.readers.matrix import Matrix
@@ -98,7 +99,10 @@ def read_marks(table: Table) -> None:
 
 
 def table_matrix(
-    table: Table, blanks_are_unknown: bool = False, missing: Sequence[str] | None = None
+    table: Table,
+    blanks_are_unknown: bool = False,
+    missing: Sequence[str] | None = None,
+    weighted: bool = False,
 ) -> Matrix:
     top, left = _margins(table)
     if top and left:
@@ -136,7 +140,7 @@ def table_matrix(
             )
     if missing:
         cells = ["NA" if cell in missing else cell for cell in cells]
-    values = numbers(cells, place).reshape(shape)
+    values = (quantities if weighted else numbers)(cells, place).reshape(shape)
     matrix = Matrix(f"matrix ({table.format})", values, row_names, column_names, 1)
     matrix.assumptions = table.assumptions
     if _has_default_labels(matrix):

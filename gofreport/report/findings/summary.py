@@ -53,6 +53,8 @@ def kind_of(network: NetworkSummary) -> str:
 def network_line(network: NetworkSummary) -> str:
     sides = f" ({' + '.join(map(number, network.parts))})" if network.parts else ""
     facts = [counted(network.nodes, "node") + sides, counted(network.edges, "edge")]
+    if network.total_weight is not None:
+        facts.append(f"total weight {number(network.total_weight)}")
     if network.density is not None:
         facts.append(f"density {percent(network.density)}")
     if network.missing_dyads:
@@ -67,12 +69,17 @@ def reading_line(network: NetworkSummary) -> str:
         f"{counted(count, noun)} {fate}"
         for count, noun, fate in (
             (network.loops_dropped, "loop", "dropped"),
-            (network.repeats_merged, "repeat", "merged"),
+            (network.repeats_merged, "repeat", "added up" if network.weighted else "merged"),
             (network.weights_ignored, "weight", "ignored"),
         )
         if count
     ]
-    return " ".join([*network.assumptions, *[f"{', '.join(changes)}."] * bool(changes)])
+    sentences = [*network.assumptions, *[f"{', '.join(changes)}."] * bool(changes)]
+    # A list of both directions repeats each edge once, and holds no counts.
+    if not network.weighted and (network.weights_ignored or network.repeats_merged > network.edges):
+        what = "weights" if network.weights_ignored else "repeats as counts"
+        sentences.append(f"To check the {what}, give a model of weights, or --weighted alone.")
+    return " ".join(sentences)
 
 
 def verdict_label(model: ModelResult) -> str:
