@@ -71,7 +71,9 @@ def _examples(weighted: bool) -> Iterator[Network]:
             names, tails, heads, directed=directed, is_row=is_row, attributes=attributes
         )
         if weighted:
-            network = network.with_edges(*network.edges, 1.0 * rng.geometric(0.4, network.edge_count))
+            network = network.with_edges(
+                *network.edges, 1.0 * rng.geometric(0.4, network.edge_count)
+            )
         yield network
         tails, heads = network.pairs()
         yield network.hide(PairSet.of(tails[::9], heads[::9], directed))
@@ -138,7 +140,9 @@ def _breaches(model: Model, network: Network, fit: Fit) -> Iterator[str]:
             yield "a conditional draw changed the degrees, which were fitted"
         if "mutual_dyads" in fit.fitted and _mutual_pairs(drawn) != _mutual_pairs(network):
             yield "a conditional draw changed the number of mutual pairs, which was fitted"
-        if "total_weight" in fit.fitted and not np.isclose(drawn.total_weight, network.total_weight):
+        if "total_weight" in fit.fitted and not np.isclose(
+            drawn.total_weight, network.total_weight
+        ):
             yield "a conditional draw changed the total weight, which was fitted"
         if "strengths" in fit.fitted and not np.allclose(_strengths(drawn), _strengths(network)):
             yield "a conditional draw changed the strengths, which were fitted"
@@ -213,12 +217,10 @@ def _regression_breaches(network: Network, fit: Fit) -> Iterator[str]:
             own = float(fit.weights.log_probabilities(*pairs, network.weights_of(*pairs)).sum())
         elif chances is not None:
             own = bernoulli_log_likelihood(1.0 * network.has_edges(*pairs), 1, chances)
-        if own is not None and not stated.incomparable:
-            # Estimated labels are paid for on top.
-            if stated.value > own + 0.01 or (
-                stated.value < own - 0.01 and not fit.estimated_blocks
-            ):
-                yield f"the log-likelihood is {stated.value:.6g}, but its odds give {own:.6g}"
+        # Estimated labels are paid for on top.
+        gap = 0 if own is None or stated.incomparable else stated.value - own
+        if gap > 0.01 or (gap < -0.01 and not fit.estimated_blocks):
+            yield f"the log-likelihood is {stated.value:.6g}, but its odds give {own:.6g}"
     if fit.design and not fit.weights:
         rows = fit.design(*pairs)
         if (

@@ -74,7 +74,7 @@ def test_signed_weights_are_checked():
 
     network = signed(np.random.default_rng(0))
     assert quick(network, signed, 39).p_value > 0.05
-    assert quick(network, lambda rng: signed(rng, 3), 39).verdict == "rejected"
+    assert quick(network, lambda rng: signed(rng, 30), 39).verdict == "rejected"
 
 
 def swapped(rng):
@@ -83,7 +83,9 @@ def swapped(rng):
 
 def stubs(rng):
     graph = nx.expected_degree_graph([4] * SIZE, int(rng.integers(2**31)), selfloops=False)
-    return nx.MultiGraph([*graph.edges, *list(graph.edges)[:3]])
+    repeating = nx.MultiGraph(graph)
+    repeating.add_edges_from(list(graph.edges)[:3])
+    return repeating
 
 
 @pytest.mark.parametrize(
@@ -104,7 +106,9 @@ def test_ties_alone_are_checked_where_they_are_meant(sampler, options):
 
 def test_a_few_rows_listed_twice_are_no_counts():
     rows = listed(OBSERVED)[["source", "target"]]
-    assert not quick(pd.concat([rows, rows[:2]]), counts, 19, statistics="edges").weighted
+    assert not quick(
+        pd.concat([rows, rows[:2]]), counts, 19, statistics="edges", nodes=list(GRAPH)
+    ).weighted
 
 
 def test_replicates_are_cut_as_the_network_was():

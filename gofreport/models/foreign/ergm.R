@@ -48,7 +48,12 @@ local({
       !identical(class(fit), "ergm"),
       "The file holds an object of class ", class(fit)[1], ", not a plain ergm fit.", elsewhere
     )
-    refuse_if(is.valued(fit), "It models edge values, and only binary networks can be checked.")
+    if (is.valued(fit)) {
+      refuse_if(
+        !require("ergm.count", quietly = TRUE),
+        "A valued fit needs the package ergm.count: run install.packages('ergm.count') in R."
+      )
+    }
     refuse_if(has.loops(fit$network), "Its network allows loops. Refit it with loops = FALSE.")
     refuse_if(
       inherits(fit$network, "combined_networks"), "It models several networks at once.", elsewhere
@@ -80,6 +85,11 @@ local({
   }
 
   answer_network <- function(network) {
+    response <- network %ergmlhs% "response"
+    if (!is.null(response)) {
+      values <- as.edgelist(network, attrname = response)[, 3]
+      answer(response = as.character(response), edge_values = as.double(values))
+    }
     keys <- setdiff(list.vertex.attributes(network), c("na", "vertex.names"))
     columns <- lapply(keys, function(key) get.vertex.attribute(network, key, unlist = FALSE))
     single <- vapply(columns, function(column) all(lengths(column) == 1), TRUE)
@@ -130,6 +140,7 @@ local({
       independent = vapply(terms, function(x) isFALSE(x$dependence) && is.null(x$map), TRUE),
       written = summands(fit$formula),
       written_constraints = as_constraints(fit),
+      reference = paste0("~", summands(fit$reference)),
       labels = names(coef(fit)),
       coefficients = as.double(coef(fit)),
       standard_errors = tryCatch(
@@ -185,7 +196,8 @@ local({
       constraints = as.character(setdiff(names(binding), ".attributes")),
       joint_constraints = as.character(joint)
     )
-    if (network.dyadcount(network, na.omit = FALSE) * (length(observed) + 2) <= given("limit")) {
+    entries <- network.dyadcount(network, na.omit = FALSE) * (length(observed) + 2)
+    if (!is.valued(fit) && entries <= given("limit")) {
       table <- changes(fit, with_edges(network, as.edgelist(network)))
       table[, 1:2] <- table[, 1:2] - 1
       answer(changes = as.double(t(table)))
@@ -223,6 +235,7 @@ local({
         counts = nrow(seen),
         statistics = as.double(summary(update(state, el = seen)))
       )
+      if (is.valued(fit)) answer(edge_values = as.double(seen[[3]]))
       if (nrow(edges) > given("most_edges")) break
     }
   }

@@ -74,6 +74,7 @@ class Ergm:
     impute: Impute
     slow_refit: bool
     fingerprint: str | None = None
+    reference: str = ""  # the measure of a valued model, as written; empty for a binary one
 
     def fit(self, network: Network, rng: Generator) -> Fit:
         numbers = align(self.network, network)
@@ -91,14 +92,19 @@ class Ergm:
         labels = _numbered_if_repeated(x for term in self.terms for x in term.printable_labels(own))
         values = self.coefficients.tolist()
         titles = ", ".join(dict.fromkeys(term.title(own) for term in self.terms))
-        description = f"ERGM with {titles}, fitted by {_METHODS[self.method]} in {self.tool}"
+        kind = "valued ERGM" if self.reference else "ERGM"
+        description = f"{kind} with {titles}, fitted by {_METHODS[self.method]} in {self.tool}"
         coefficients = {x: value for x, value in zip(labels, values, strict=True) if x}
         far, separated = self._runaway(held)
         runaway = tuple(label or "" for label in compress(labels, far | separated))
         converged = self.converged and not far.any()
         details = Details(coefficients, (), self.citations, self.fingerprint, converged, runaway)
         offsets = self.coefficients[~self._estimated].tolist()
-        written = formula(own, self.written, {"constraints": self.written_constraints}, offsets)
+        response = self.network.reading.weight_name
+        arguments = {"response": f'"{response}"' if response else "", "reference": self.reference}
+        written = formula(
+            own, self.written, arguments | {"constraints": self.written_constraints}, offsets
+        )
         details = replace(details, formula=written)
         # Those of a pseudo-likelihood are too small, so they are not passed on.
         if self.method in ("MLE", "Bayes"):
@@ -140,6 +146,7 @@ class Ergm:
             refit=Refit(refit, SLOW) if refits else None,
             likelihood=None if reported is None else partial(self._likelihood, reported),
             releases_gil=True,
+            weighted=network.weighted,
             **common,
         ).with_details(notes=self._notes())
 
@@ -240,7 +247,9 @@ class Ergm:
 
     def _likelihood(self, value: float) -> Likelihood:
         note = incomparable = None
-        if self.joint_constraints or self._fixes_unknown_pairs:
+        if self.reference:
+            incomparable = "it is stated relative to the fit's reference measure"
+        elif self.joint_constraints or self._fixes_unknown_pairs:
             incomparable = "the fit's constraints restrict the networks that it allows"
         elif self.method != "MLE":
             incomparable = "it is a pseudo-likelihood"
@@ -256,7 +265,9 @@ class Ergm:
         notes = []
         if self.constraints:
             notes.append(f"Replicates obey the fit's constraints ({', '.join(self.constraints)}).")
-        if self.joint_constraints:
+        if self.reference:
+            notes.append("The tool gives no law for a single pair, so its weights are not scored.")
+        elif self.joint_constraints:
             notes.append("The tool's probabilities for pairs ignore those, so they are not used.")
         elif self.changes is None:
             notes.append("The network has too many pairs to ask the tool for their probabilities.")

@@ -17,16 +17,20 @@ LEAST_INTERVAL = 1000
 
 # (strides, most edges, rng) gives, after each stride of proposals, the edges on observed pairs in
 # the tool's numbering, and their statistics. It stops once a network has more than the most edges.
+# An edge is a row of tail and head, and in a valued model its weight.
 Walk: TypeAlias = Callable[[Sequence[int], int, Generator], tuple[list[Ints], Floats]]
 
 
-def first_interval(edges: int, sample: Floats | None, sampled_every: float) -> int:
+def first_interval(
+    edges: int, sample: Floats | None, sampled_every: float, valued: bool = False
+) -> int:
     """Proposals after which the chain should have forgotten its state.
 
-    Ten for each edge renew a simple model. The fit's own last sample shows how much slower this
-    one is: three of its relaxation times leave a correlation of 0.05.
+    Ten for each edge renew a simple model, and a weight takes a few steps where a tie takes one.
+    The fit's own last sample shows how much slower this one is: three of its relaxation times
+    leave a correlation of 0.05.
     """
-    least = max(LEAST_INTERVAL, 10 * edges)
+    least = max(LEAST_INTERVAL, (40 if valued else 10) * edges)
     if sample is None:
         return least
     centred = (sample - sample.mean(axis=0))[:, np.ptp(sample, axis=0) > 0]
@@ -57,15 +61,21 @@ class ErgmChain:
         edges, statistics = self.walk(strides, int(5 * expected) + 200, rng)
         kept = np.minimum(np.arange(BURN_IN, len(strides)), len(edges) - 1)
         numbers = self.numbers.astype(np.min_scalar_type(network.size))
-        renumbered = [numbers[ends] for ends in edges]
-        replicates = _Replicates(network, [renumbered[index] for index in kept])
+        drawn = [
+            (
+                numbers[rows[:, :2].astype(int)],
+                rows[:, 2].astype(float) if network.weighted else None,
+            )
+            for rows in edges
+        ]
+        replicates = _Replicates(network, [drawn[index] for index in kept])
         return Draws(replicates, Terms(self.observed, statistics[kept] @ self.projection))
 
 
 @dataclass(frozen=True, eq=False)
 class _Replicates(Sequence[Network]):
     network: Network
-    edges: list[Ints]
+    edges: list[tuple[Ints, Floats | None]]  # with their weights
 
     def __len__(self) -> int:
         return len(self.edges)
@@ -73,4 +83,5 @@ class _Replicates(Sequence[Network]):
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return _Replicates(self.network, self.edges[index])
-        return self.network.with_edges(*self.edges[index].T.astype(np.int32))
+        ends, weights = self.edges[index]
+        return self.network.with_edges(ends[:, 0], ends[:, 1], weights)

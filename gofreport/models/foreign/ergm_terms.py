@@ -21,6 +21,12 @@ _RELATED = {
     "degcor|degcrossprod|threetrail": {"assortativity"},
     "isolate": {"connectivity"},
 }
+_RELATED_IF_VALUED = {
+    "sender|receiver|sociality|node[io]?(sqrt)?covar": {"strengths"},
+    "transitive|cyclical": {"weighted closure"},
+    "mutual": {"weighted reciprocity"},
+    "CMP|^at(least|most)$|(greater|smaller)than|equalto|ininterval": {"weights"},
+}
 
 # A coefficient with one of these very names matches the statistic; `mutual.Sex` does not.
 _FITTED_BY_LABEL = {
@@ -28,6 +34,8 @@ _FITTED_BY_LABEL = {
     "density": "edges",
     "meandeg": "edges",
     "mutual": "mutual_dyads",
+    "nonzero": "edges",
+    "sum": "total_weight",
 }
 _FITTED_IF_UNDIRECTED = {"triangle": "triangles", "cycle4": "four_cycles"}
 
@@ -102,7 +110,12 @@ def related_by(terms: Sequence[Term], constraints: Iterable[str], network: Netwo
     words = {word for term in terms for word in term.words} - set(network.attributes)
     related = {f"mixing:{name}" for term in terms for name in term.attributes(network)}
     related |= {f"pair:{name}" for term in terms for name in term.quoted}
-    for pattern, topics in _RELATED.items():
+    if network.weighted:
+        related |= {f"weighted_{name}" for name in related}
+    for pattern, topics in [
+        *_RELATED.items(),
+        *(_RELATED_IF_VALUED.items() if network.weighted else ()),
+    ]:
         if any(re.search(pattern, word) for word in words.union(constraints)):
             related |= topics
     return related

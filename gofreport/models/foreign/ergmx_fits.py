@@ -36,15 +36,14 @@ def from_ergmx(fit: Any, slow_refit: bool) -> Foreign:
             + ELSEWHERE
         )
     model = fit.model if kind == "ErgmmFit" else fit._model
-    if getattr(model, "valued", False) or getattr(model, "family", "Bernoulli") != "Bernoulli":
-        raise InputError("This fit models edge values, and only binary networks can be checked.")
-    if model.network.combined:
+    theirs = getattr(model, "binary", model.network)
+    if theirs.combined:
         raise InputError(f"This fit models several networks at once. {ELSEWHERE}")
     if getattr(model, "target", None) is not None:
         raise InputError(
             f"This fit has target statistics, so its network is synthetic. {ELSEWHERE}"
         )
-    network, versions = _network(model.network), {"ergmx": version("ergmx")}
+    network, versions = _network(theirs, _values(model, theirs)), {"ergmx": version("ergmx")}
     tables = model.network.graph_attributes.items()
     matrices = {str(key): x for key, x in tables if isinstance(x, np.ndarray) and x.ndim == 2}
     network = with_matrices(network, matrices)
@@ -55,7 +54,16 @@ def from_ergmx(fit: Any, slow_refit: bool) -> Foreign:
     return Foreign(network, _ergm(fit, network, kind == "BergmFit", slow_refit).fit, name, versions)
 
 
-def _network(theirs: Any) -> Network:
+def _values(model: Any, theirs: Any) -> Floats | None:
+    """Along the edges, if the model has them. Values for the missing pairs may follow."""
+    if getattr(model, "valued", False):
+        return model.triples[: len(theirs.edges), 2]
+    if getattr(model, "family", "Bernoulli") == "Bernoulli":
+        return None
+    return (model.y if theirs.directed else model.y + model.y.T)[*theirs.edges.T]
+
+
+def _network(theirs: Any, weights: Floats | None = None) -> Network:
     """Names and attributes as gofreport reads the source graph; pairs and sides as ergmx did."""
     graph = theirs.source  # its edges are left out, with any weights that ergmx never looked at
     if hasattr(graph, "vs"):
@@ -74,6 +82,7 @@ def _network(theirs: Any) -> Network:
         attributes={key: [x[i] for i in source.order] for key, x in source.attributes.items()},
         missing=tuple(theirs.missing.T),
         reading=Reading(format="ergmx fit", node_order="the fit's network"),
+        weights=weights,
     )
 
 
@@ -84,11 +93,13 @@ def _ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Ergm:
         for term, _, place in model.blocks
     ]
     sample = None if bayesian or fit.sample is None else fit.sample[0]
-    interval = first_interval(network.edge_count, sample, 0 if bayesian else fit._estimate.interval)
+    every = 0 if bayesian else fit._estimate.interval
+    interval = first_interval(network.edge_count, sample, every, network.weighted)
     entries = (network.pair_count + network.missing_count) * (model.n_stats + 2)
+    has_changes = entries <= MAX_CHANGES and not network.weighted
     constraints = {type(x).__name__.lower(): x.dyad_dependent for x in model.constraints.items}
     free = None
-    if entries <= MAX_CHANGES and not all(constraints.values()):
+    if has_changes and not all(constraints.values()):
         space = model._space(bounds=False, preserve=False)
         free = model.core.mple_data(model.network.edges, space)[2]
     return Ergm(
@@ -98,6 +109,7 @@ def _ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Ergm:
         terms=terms,
         written=[as_written(term) for term in model.formula],
         written_constraints=f"~{model.constraints!r}" if model.constraints.items else "",
+        reference=_reference(*model.reference) if network.weighted else "",
         constraints=list(constraints),
         joint_constraints=[name for name, joint in constraints.items() if joint],
         free=free,
@@ -112,7 +124,7 @@ def _ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Ergm:
         weights=model.eta(fit.params),
         gradient=model.jacobian(fit.params),
         observed=model.observed(),
-        changes=_changes(model, model.network.edges) if entries <= MAX_CHANGES else None,
+        changes=_changes(model, model.network.edges) if has_changes else None,
         interval=interval
         * (4 if bayesian else 1),  # each draw must also settle at new coefficients
         walk=engine.walk,
@@ -121,8 +133,15 @@ def _ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Ergm:
     )
 
 
+def _reference(name: str, parameters: Sequence[float]) -> str:
+    return f"~{name}({', '.join(f'{x:g}' for x in parameters)})".replace("()", "")
+
+
 def as_written(term: Any) -> str:
     """`r_call` gives an operator's name alone, without the terms inside it."""
+    if hasattr(term, "inner") and hasattr(term, "form"):  # a binary term, applied to weights
+        name, _, arguments = as_written(term.inner).removesuffix(")").partition("(")
+        return f'{name}({arguments}{", " * bool(arguments)}form = "{term.form}")'
     call = term.r_call()
     return (call if "(" in call else repr(term)).replace("()", "")
 
@@ -168,7 +187,7 @@ class _Engine:
         return seen, np.array([model.core.summary(pairs) for pairs in seen])
 
     def _keys(self, pairs: Ints) -> Ints:
-        ordered = pairs if self.fit._model.network.directed else np.sort(pairs)
+        ordered = pairs[:, :2] if self.fit._model.network.directed else np.sort(pairs[:, :2])
         return pair_keys(*ordered.T.astype(np.int64))
 
     def impute(
@@ -215,8 +234,8 @@ def _fit_latent(fit: Any, own: Network, slow_refit: bool, network: Network, rng:
 
     def sample(rng: Generator) -> Network:
         (matrix,) = fit.simulate(1, seed=int(rng.integers(2**63)), output="adjacency")
-        linked = matrix[places[pairs[0]], places[pairs[1]]] > 0
-        return network.with_edges(pairs[0][linked], pairs[1][linked])
+        drawn = network.with_edges(*pairs, matrix[places[pairs[0]], places[pairs[1]]])
+        return drawn if own.weighted else drawn.ties
 
     def refit(training: Network, rng: Generator) -> Fit:
         import ergmx
@@ -230,11 +249,15 @@ def _fit_latent(fit: Any, own: Network, slow_refit: bool, network: Network, rng:
         return Fit("refitted latent space model", probabilities=odds.probabilities)
 
     node_effects = model.sender or model.receiver or model.sociality
-    return Fit(
+    related = {"density", "degrees"} if node_effects else {"density"}
+    drawing = Fit(
         f"latent space model in {model.d} dimensions, fitted by Bayesian sampling in ergmx",
         sample=PosteriorSampler(sample),
-        probabilities=EdgeOdds.of_matrix(fit.predict()[in_order]).probabilities,
-        refit=Refit(refit, SLOW) if slow_refit else None,
-        related=frozenset({"density", "degrees"} if node_effects else {"density"}),
+        related=related,
         details=Details(notes=("Each replicate has its own draw from the posterior.",)),
     )
+    if own.weighted:
+        related |= {"weight total", "strengths"} if node_effects else {"weight total"}
+        return replace(drawing, weighted=True, related=related)
+    chances = EdgeOdds.of_matrix(fit.predict()[in_order]).probabilities
+    return replace(drawing, probabilities=chances, refit=Refit(refit, SLOW) if slow_refit else None)

@@ -49,6 +49,7 @@ def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign
         terms=terms,
         written=answer["written"],
         written_constraints=" + ".join(answer["written_constraints"]),
+        reference=answer["reference"][0] if network.weighted else "",
         constraints=answer["constraints"],
         joint_constraints=answer["joint_constraints"],
         free=answer["free"].reshape(-1, 2) if "free" in answer else None,
@@ -64,7 +65,9 @@ def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign
         gradient=answer["gradient"].reshape(width, -1),
         observed=answer["observed"],
         changes=answer["changes"].reshape(-1, width + 2) if "changes" in answer else None,
-        interval=first_interval(network.edge_count, sample, answer.get("interval", [0])[0]),
+        interval=first_interval(
+            network.edge_count, sample, answer.get("interval", [0])[0], network.weighted
+        ),
         walk=engine.walk,
         impute=engine.impute,
         slow_refit=slow_refit,
@@ -82,6 +85,7 @@ def _network(answer: Mapping[str, Any], source: str) -> Network:
         names = [str(number) for number in range(1, size + 1)]
         assumptions = ("Nodes are numbered from 1, since their names are absent or repeat.",)
     edges, missing = answer["edges"], answer["missing"]
+    (response,) = answer.get("response", [None])
     return Network.build(
         names,
         edges[::2],
@@ -93,7 +97,10 @@ def _network(answer: Mapping[str, Any], source: str) -> Network:
             for i, key in enumerate(answer["attributes"])
         },
         missing=(missing[::2], missing[1::2]),
-        reading=Reading(source, "ergm fit", "the fit's network", assumptions=assumptions),
+        reading=Reading(
+            source, "ergm fit", "the fit's network", weight_name=response, assumptions=assumptions
+        ),
+        weights=answer.get("edge_values"),
     )
 
 
@@ -115,7 +122,10 @@ class _Engine:
     ) -> tuple[list[Ints], Floats]:
         answer = self._run("simulate", rng, strides=strides, most_edges=most_edges)
         counts = answer["counts"]
-        edges = np.split(answer["edges"].reshape(-1, 2), np.cumsum(counts)[:-1])
+        rows = answer["edges"].reshape(-1, 2)
+        if "edge_values" in answer:
+            rows = np.column_stack([rows, answer["edge_values"]])
+        edges = np.split(rows, np.cumsum(counts)[:-1])
         return edges, answer["statistics"].reshape(len(counts), -1)
 
     def impute(

@@ -90,7 +90,7 @@ def by_side(network: Network) -> Ints:
 
 
 def _differences(own: Network, network: Network, numbers: Ints) -> int:
-    """Pairs that are an edge, or missing, in only one of the two."""
+    """Pairs that are an edge, or missing, in only one of the two, or that differ in weight."""
     differing = [
         np.setxor1d(pair_keys(numbers[tails], numbers[heads]), pair_keys(*others))
         for (tails, heads), others in (
@@ -98,7 +98,11 @@ def _differences(own: Network, network: Network, numbers: Ints) -> int:
             (own.missing.listed, network.missing.listed),
         )
     ]
-    return len(np.union1d(*differing)) // (1 if own.directed else 2)
+    if own.weighted:
+        tails, heads = numbers[np.array(own.arcs)]
+        unlike = ~np.isclose(own.arc_weights, network.weights_of(tails, heads), atol=0)
+        differing.append(pair_keys(tails, heads)[unlike])
+    return len(np.unique(np.concatenate(differing))) // (1 if own.directed else 2)
 
 
 def pairs_for_tool(network: Network, numbers: Ints) -> tuple[Ints, Ints]:

@@ -153,13 +153,10 @@ def test_a_latent_space_fit_samples_its_posterior(ergmx, kind):
     assert chances[edges].mean() > chances[~edges].mean()
 
 
-def test_valued_and_synthetic_fits_are_refused(ergmx):
+def test_synthetic_fits_are_refused(ergmx):
     graph = nx.karate_club_graph()
     with pytest.raises(gofreport.InputError, match="target statistics"):
         recognise(ergmx.ergm(graph, "edges", target_stats=[50], seed=1))
-    valued = ergmx.ergmm(graph, "euclidean(d=1)", response="weight", family="Poisson", **SHORT)
-    with pytest.raises(gofreport.InputError, match="binary"):
-        recognise(valued)
 
 
 def test_a_check_is_adjusted_for_the_terms(closure):
