@@ -18,7 +18,7 @@ STATES = (
     *("at the edge", "marginal", "within", "fitted", "constant", "undefined", "not tested"),
 )
 _DEGREES = ("degree", "in_degree", "out_degree", "row_degree", "column_degree")
-_CUSTOMARY = ("turnover", *_DEGREES, "shared_partners", "geodesics")
+_CUSTOMARY = ("turnover", *_DEGREES, "shared_partners", "geodesics", "weights")
 
 
 def by_statistic(results: Results) -> dict[str, Checks]:
@@ -96,7 +96,7 @@ def deciding(model: ModelResult, alpha: float) -> list[EnvelopeCheck]:
 
 
 def customary(statistics: Mapping[str, Checks]) -> list[str]:
-    """Turnover, degrees, shared partners and distances, as far as they were checked."""
+    """Turnover, degrees, shared partners, distances and weights, as far as they were checked."""
     return [name for name in _CUSTOMARY if name in statistics]
 
 

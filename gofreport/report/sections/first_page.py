@@ -22,19 +22,26 @@ class Room(NamedTuple):
     findings: int  # a model
     suggestions: int
     statistics: int  # in the grid
+    crowded: bool = True  # in smaller type
     details: bool = True  # each model's description
     diagnoses: int | None = None  # the gravest, or all
     panels: bool = True
 
 
-_ALONE = [Room(4, 3, 30), Room(3, 2, 21), Room(2, 2, 15, False), Room(1, 1, 9, False, 1)]
+_ALONE = [
+    Room(4, 3, 30),
+    Room(3, 2, 21),
+    Room(2, 2, 15, details=False),
+    Room(1, 1, 9, details=False, diagnoses=1),
+]
 _SEVERAL = [
-    Room(2, 2, 12),
+    Room(2, 2, 12, crowded=False),
+    Room(1, 1, 10, crowded=False),
     Room(1, 1, 10),
-    Room(1, 1, 7, False),
-    Room(1, 1, 6, False, 1),
-    Room(1, 1, 6, False, 1, False),
-    Room(0, 0, 4, False, 0, False),
+    Room(1, 1, 7, details=False),
+    Room(1, 1, 6, details=False, diagnoses=1),
+    Room(1, 1, 6, details=False, diagnoses=1, panels=False),
+    Room(0, 0, 4, details=False, diagnoses=0, panels=False),
 ]
 _MOST_PANELS = 3
 
@@ -54,6 +61,7 @@ class FirstPage:
     lead: str
     verdicts: list[Verdict]
     grid: Table | None
+    crowded: bool
 
 
 def first_pages(results: Results) -> list[FirstPage]:
@@ -62,7 +70,7 @@ def first_pages(results: Results) -> list[FirstPage]:
     pictures = [_pictures(model, alpha, count == 1) for model in results.models]
     compared = results.comparison
     lead = ranking_verdict(results, compared, criteria=False) if compared and count > 1 else ""
-    rooms = _ALONE if count == 1 else _SEVERAL[(count > 3) + (count > 5) :]
+    rooms = _ALONE if count == 1 else _SEVERAL[(count > 2) + (count > 4) :]
     return [
         FirstPage(
             lead * room.details,
@@ -71,6 +79,7 @@ def first_pages(results: Results) -> list[FirstPage]:
                 for model, own in zip(results.models, pictures, strict=True)
             ],
             _grid(results, room.statistics),
+            room.crowded,
         )
         for room in rooms
     ]
@@ -104,12 +113,8 @@ def _pictures(model: ModelResult, alpha: float, alone: bool) -> tuple[list[Panel
         title = f"{check.result.title} · {grid.status(check)}"
         title = "Nearest miss: " * (len(checks) == 1 and model.verdict == "not rejected") + title
         shown = LabelledCheck(check, title, grid.in_words(check))
-        (made,) = panels_for([shown], width, height, tallest)
-        return (
-            made
-            if alone or check.result.shape != "number"
-            else replace(made, height=made.height - 14)
-        )
+        flat = check.result.shape == "number" and not alone
+        return panels_for([shown], width, height - 14 * flat, tallest)[0]
 
     panels = [panel(check) for check in checks]
     level = max((each.height for each in panels), default=0)

@@ -58,8 +58,9 @@ def prediction(results: Results) -> Section:
     if not scored:
         return Section("Prediction", ["No link probabilities were scored in this run."])
     alpha, many = results.audit.settings.alpha, len(results.models) > 1
+    said = {name: prediction_verdict(one, alpha, True) for name, one in scored.items()}
     blocks: list[Block] = [
-        *([] if many else [prediction_verdict(one, alpha, True) for one in scored.values()]),
+        *([] if many else said.values()),
         _scores(scored),
         *_notes(scored, many),
     ]
@@ -75,11 +76,12 @@ def prediction(results: Results) -> Section:
     if grouped := {name: one for name, one in calibrated.items() if one.groups}:
         blocks.append(Spare(2, [_groups(grouped, many)]))
     blocks.append(Spare(1, [*_ranking(scored, many)]))
-    further: list[Block] = [_brier_parts(calibrated)] if calibrated else []
+    further: list[Block] = [f"{name}: {words}" for name, words in said.items() if many]
+    further += [_brier_parts(calibrated)] if calibrated else []
     if any(one.recalibration for one in scored.values()):
         further.append(_recalibration(scored))
     return Section(
-        "Prediction", [*blocks, Folded("More on calibration", further), *weight_blocks(results)]
+        "Prediction", [*blocks, *weight_blocks(results), Folded("More on the scores", further)]
     )
 
 
