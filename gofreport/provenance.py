@@ -25,8 +25,9 @@ from gofreport.core.command_words import (
     option_words,
 )
 from gofreport.core.errors import InputError
+from gofreport.core.joined import join
 from gofreport.core.network import Network, Reading, Treatment
-from gofreport.core.series import Series
+from gofreport.core.series import Series, present
 from gofreport.readers.cells import number
 from gofreport.readers.networks import recorded
 from gofreport.results import Audit, EmbeddedNetwork, ModelResult, NetworkSummary, Settings
@@ -38,7 +39,17 @@ LIBRARIES = ("gofreport", "numpy", "scipy", "numba", "networkx")
 _version = cache(version)
 
 
-def summarise(network: Network) -> NetworkSummary:
+def summarise(network: Network | Series) -> NetworkSummary:
+    if isinstance(network, Series):
+        sizes = [int(present(each).sum()) for each in network]
+        return msgspec.structs.replace(
+            summarise(join(replace(network, kind="collection"))),
+            nodes=network.size,
+            fingerprint=network.fingerprint,
+            series=network.kind,
+            networks=len(network),
+            sizes=(min(sizes), max(sizes)),
+        )
     reading, rows = network.reading, network.rows
     return NetworkSummary(
         nodes=network.size,

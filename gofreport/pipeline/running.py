@@ -46,6 +46,8 @@ def run(
     predictions = {} if predictions is None else predictions
     streams = Streams(settings.seed)
     network = join(observed) if isinstance(observed, Series) else observed
+    if isinstance(observed, Series):
+        _refuse_for_series(settings)
     requested = None if requested is None else listed(requested)
     statistics = _statistics(network, requested, settings, streams)
     if requested is not None:
@@ -69,7 +71,7 @@ def run(
             record = replace(record, command=None)
         return Results(
             format=FORMAT,
-            network=provenance.summarise(network),
+            network=provenance.summarise(observed),
             models=[each.result for each in entrants],
             comparison=comparison,
             audit=record,
@@ -92,6 +94,18 @@ def run(
             interrupt.report = Report(shorter, predictions)  # type: ignore[attr-defined]
             interrupt.add_note("The finished models are in this exception's `report`.")
         raise
+
+
+def _refuse_for_series(settings: Settings) -> None:
+    if settings.compare:
+        raise InputError(
+            "The methods of `compare` refit and resample one network. Models of several are "
+            "compared by held-out log loss, AIC and BIC, which need no option. Leave it out."
+        )
+    if settings.cv == "loo":
+        raise InputError(
+            "Leave-one-out would refit every network for each pair. Use latin or random folds."
+        )
 
 
 def _check_each(models: Sequence[Candidate], steps: Steps, finished: dict[str, Entrant]) -> None:

@@ -50,6 +50,9 @@ class NetworkSummary(Record, frozen=True, kw_only=True):
     file_format: str
     node_order: str | None
     assumptions: list[str]
+    series: Literal["waves", "collection"] | None = None
+    networks: int = 1  # its waves or members
+    sizes: tuple[int, int] | None = None  # their fewest and most nodes
 
 
 class Recognised(Record, frozen=True, kw_only=True):
@@ -91,6 +94,7 @@ class ModelResult(Record, frozen=True, kw_only=True):
     diagnoses: list[Diagnosis] = []  # the gravest first
     statistics: dict[str, StatisticResult] = {}
     by_network: list[PartResult] = []  # transitions in order, or members from the oddest
+    networks_p_value: Number = None  # of their total oddness, adjusted for the other tests
     spectral_fit: SpectralFit | None = None
     suggestions: list[Suggestion] = []  # the best first, and each given those before it
     prediction: Prediction | None = None

@@ -17,7 +17,7 @@ class PartResult(Record, frozen=True, kw_only=True):
     edges: int
     p_value: Number = None  # of this network alone, over all its statistics
     adjusted_p_value: Number = None  # allows for the other networks, and for the pooled curves
-    oddness: Number = None  # orders the networks where their p-values tie
+    oddness: Number = None  # replicates average 1; it gives the order where p-values tie
     worst: str | None = None  # the statistic that is furthest from its replicates
     # For each statistic that is one number, and was not fitted to this network.
     observed: dict[str, Number] = {}

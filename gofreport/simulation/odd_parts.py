@@ -64,7 +64,9 @@ def described(
     return replace(blank, worst=worst, observed=observed, expected=expected, residuals=residuals)
 
 
-def with_parts(pooled: GlobalTest, parts: Oddness) -> tuple[GlobalTest, list[PartResult]]:
+def with_parts(
+    pooled: GlobalTest, parts: Oddness
+) -> tuple[GlobalTest, list[PartResult], float | None]:
     """One test of the pooled curves, of the oddest part, and of how odd the parts are together."""
     scores, total = parts.scores, len(pooled.p_values)
     places = {"pooled": np.rint(pooled.p_values * total).astype(np.int64)}
@@ -91,11 +93,14 @@ def with_parts(pooled: GlobalTest, parts: Oddness) -> tuple[GlobalTest, list[Par
             else:
                 alone = among
             each = replace(
-                each, p_value=alone, adjusted_p_value=max(among, alone), oddness=float(own[0])
+                each,
+                p_value=alone,
+                adjusted_p_value=max(among, alone),
+                oddness=float(own[0] / (scores[:, 1:].mean() or 1)),
             )
         results.append(each)
     by_statistic = {x: adjusted("pooled", round(p * total)) for x, p in pooled.adjusted.items()}
-    return GlobalTest(test.p_values, by_statistic), results
+    return GlobalTest(test.p_values, by_statistic), results, test.adjusted.get("all")
 
 
 def _at_least(values: Floats, limits: Floats) -> Ints:

@@ -81,9 +81,9 @@ def with_structure(
     }
     tested = {name: ranking for name, ranking in rankings.items() if roles[name] != "fitted"}
     test = combine(tested, len(measured.edges))
-    by_network = list[PartResult]()
+    by_network, together = list[PartResult](), None
     if measured.parts:
-        test, by_network = with_parts(test, measured.parts)
+        test, by_network, together = with_parts(test, measured.parts)
         if isinstance(network, Joined) and network.series == "collection":
             by_network.sort(key=lambda each: (each.oddness is None, -(each.oddness or 0)))
     kept = test.p_values > alpha
@@ -119,6 +119,7 @@ def with_structure(
         failed_draws=(fit.details.failed_draws or [measured.failed])[0],
         statistics=panels,
         by_network=by_network,
+        networks_p_value=together,
         diagnoses=result.diagnoses + diagnoses + cautions + ignored_reciprocity(fit, panels),
         notes=result.notes + notes_on(network, fit, measured),
         not_checked=reasons

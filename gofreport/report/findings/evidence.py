@@ -7,6 +7,9 @@ from gofreport.report.findings.weights import in_class, of_placement, strength_w
 from gofreport.report.wording import capital, number, ordinal, percent, told_apart, uncapital
 from gofreport.results import Number, StatisticResult
 
+_COUNTS_BY_CLASS = "distribution", "categories", "classes"
+_OVER = {None: "", "sum": ", in all", "mean": ", on average", "scaled": ", on average"}
+
 
 def evidence(check: EnvelopeCheck, model: str = "the model") -> str:
     """As "45 triangles observed; the model gives 8 to 23"."""
@@ -14,7 +17,7 @@ def evidence(check: EnvelopeCheck, model: str = "the model") -> str:
         pairs = _some(number(check.result.observed[0]), "pair", "has", "have")
         return f"{pairs} an edge at probability 0, or none at probability 1"
     seen, given = _numbers(check)
-    caveat = ", by estimate" if check.result.estimated else ""
+    caveat = _OVER[check.result.pooled] + ", by estimate" * check.result.estimated
     source = f"{model} {'expects' if check.result.given_fit else 'gives'}"
     if not check.leaves:
         source = "the envelope holds"  # the network itself may be what it reaches to
@@ -32,6 +35,7 @@ def _numbers(check: EnvelopeCheck) -> tuple[str, str]:
     if math.isnan(high - low):
         return number(seen), "no range"
     share = (result.shape == "tail" or result.ranks) and not result.counts
+    share = share or (result.pooled == "scaled" and result.shape in _COUNTS_BY_CLASS)
     write, fewest = (percent, 2) if share else (_roughly if result.estimated else number, 3)
     observed, *ends = told_apart(write, fewest, seen, low, high)
     if high == low == 0 and (result.unit or share) and result.shape != "curve":
@@ -49,7 +53,7 @@ def _observation(check: EnvelopeCheck, seen: str) -> str:
     if topic in ("turnover", "new closure", "return"):
         return _of_change(check, seen, at)
     if result.shape == "number" and result.unit:
-        return f"{_some(seen, unit)} observed"
+        return f"{_some(seen, unit)}{' per node' * (result.pooled == 'scaled')} observed"
     if result.shape == "number":
         return f"The observed {uncapital(result.title)} is {seen}"
     if result.shape == "classes":
@@ -64,7 +68,7 @@ def _observation(check: EnvelopeCheck, seen: str) -> str:
         return f"{being} {'' if isinstance(x, str) else 'at distance '}{at}"
     if name in ("shared_partners", "dyadwise_shared_partners"):
         return f"{having} {_some(at, 'shared partner').lower()}"
-    if name == "components" and x == 1:
+    if name == "components" and x == 1 and result.pooled != "scaled":
         return f"{_some(seen, 'node', 'is', 'are')} isolated"
     if name == "components":
         return f"{having} {_some(at, 'node')}"
@@ -135,6 +139,7 @@ def _of_mixing(result: StatisticResult, seen: str, first: str, second: str) -> s
 
 def _some(count: str, noun: str, one: str = "", several: str = "") -> str:
     """As "1 node has", "2 nodes have" or "No nodes have"."""
+    count += " of" * count.endswith("%")
     words = (
         f"1 {noun} {one}"
         if count == "1"

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gofreport.report.findings import series
 from gofreport.report.findings.calibration import prediction_verdict
 from gofreport.report.findings.departures import GRADES
 from gofreport.report.findings.misfits import Finding, degenerate, envelope_checks, findings_of
@@ -60,6 +61,11 @@ def network_line(network: NetworkSummary) -> str:
     if network.missing_dyads:
         facts.append(counted(network.missing_dyads, "missing pair"))
     source = f" from {network.source}" if network.source else ""
+    if network.series:
+        facts[0 if network.series == "collection" else 1] = (
+            f"in all {facts[network.series == 'waves']}"
+        )
+        return f"{series.in_a_phrase(network, kind_of(network))}{source}: {', '.join(facts)}."
     return f"{capital(kind_of(network))} network{source}: {', '.join(facts)}."
 
 
@@ -108,7 +114,10 @@ def card_of(model: ModelResult, results: Results, room: int, full: bool) -> Card
         model=model,
         verdict=verdict_label(model),
         test=", ".join(test),
-        meaning=_meaning(model, findings, alpha, ties_only),
+        meaning=sentences(
+            series.of_parts(model, results.network, alpha),
+            _meaning(model, findings, alpha, ties_only),
+        ),
         points=points,
         rest=_by_grade(findings[room:]),
         advice=list(advice(model, alpha))[:room],
@@ -181,7 +190,7 @@ def _meaning(model: ModelResult, findings: list[Finding], alpha: float, ties_onl
         )
     if model.verdict == "inconclusive":
         return "The departures below are indications only, and reject nothing." if findings else ""
-    if findings or not tested:
+    if findings or not tested or series.rejected_by_parts(model, alpha):
         return ""
     nearest = min(tested, key=lambda check: check.result.p_value or 1)
     return sentence(

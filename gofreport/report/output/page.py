@@ -22,6 +22,7 @@ from gofreport.report.sections.audit import audit
 from gofreport.report.sections.comparison import comparison
 from gofreport.report.sections.first_page import FirstPage, first_pages
 from gofreport.report.sections.models import models
+from gofreport.report.sections.parts import parts
 from gofreport.report.sections.prediction import prediction
 from gofreport.report.sections.structure import key, structure
 from gofreport.report.wording import printable
@@ -32,7 +33,9 @@ _MOST_ROWS = 4000
 
 
 def sections_of(results: Results) -> list[Section]:
-    sections = [build(results) for build in (models, structure, prediction, comparison, audit)]
+    sections = [
+        build(results) for build in (models, structure, parts, prediction, comparison, audit)
+    ]
     return [section for section in sections if section.blocks]
 
 

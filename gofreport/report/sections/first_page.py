@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gofreport.report.blocks import GRID, HALF, THIRD, Panel
-from gofreport.report.findings import grid
+from gofreport.report.findings import grid, series
 from gofreport.report.findings.calibration import calibration_in_brief
 from gofreport.report.findings.departures import EnvelopeCheck
 from gofreport.report.findings.preferences import ranking_verdict
 from gofreport.report.findings.summary import Card, card_of, verdict_label
 from gofreport.report.plots.envelopes import LabelledCheck, panels_for
+from gofreport.report.sections.parts import oddness_panel
 from gofreport.report.sections.structure import drawn_models
 from gofreport.report.tables import table
 from gofreport.report.wording import capital, counted
@@ -66,8 +67,8 @@ class FirstPage:
 
 def first_pages(results: Results) -> list[FirstPage]:
     """From the fullest to the briefest, for a PDF to take the first that fits."""
-    alpha, count = results.audit.settings.alpha, len(results.models)
-    pictures = [_pictures(model, alpha, count == 1) for model in results.models]
+    count = len(results.models)
+    pictures = [_pictures(model, results, count == 1) for model in results.models]
     compared = results.comparison
     lead = ranking_verdict(results, compared, criteria=False) if compared and count > 1 else ""
     rooms = _ALONE if count == 1 else _SEVERAL[(count > 2) + (count > 4) :]
@@ -104,9 +105,16 @@ def _verdict(
     return Verdict(card, capital(description), formula, diagnoses, panels, shown)
 
 
-def _pictures(model: ModelResult, alpha: float, alone: bool) -> tuple[list[Panel], str]:
-    checks = grid.deciding(model, alpha)[: _MOST_PANELS if alone else 1]
-    width = HALF if len(checks) == 2 else THIRD
+def _pictures(model: ModelResult, results: Results, alone: bool) -> tuple[list[Panel], str]:
+    alpha, most = results.audit.settings.alpha, _MOST_PANELS if alone else 1
+    checks, odd = grid.deciding(model, alpha), series.rejected_by_parts(model, alpha)
+    if odd:
+        checks = [each for each in checks if (each.result.p_value or 1) <= alpha]
+        # Where most parts stand out, the pooled curves say more than they do.
+        few = 4 * len(series.standing_out(model, alpha)) <= len(model.by_network)
+        odd = len(checks) < most or (few and alone)
+    checks = checks[: most - odd]
+    width = HALF if len(checks) + odd == 2 else THIRD
     height, tallest = (120, 164) if alone else (80, 82)
 
     def panel(check: EnvelopeCheck) -> Panel:
@@ -117,6 +125,9 @@ def _pictures(model: ModelResult, alpha: float, alone: bool) -> tuple[list[Panel
         return panels_for([shown], width, height - 14 * flat, tallest)[0]
 
     panels = [panel(check) for check in checks]
+    if odd:
+        title = f"Odd {series.noun(results.network)}s"
+        panels.append(oddness_panel(model, results, title, width, height))
     level = max((each.height for each in panels), default=0)
     shown = "What rejected it" if model.verdict == "rejected" else "Its most extreme statistics"
     return [replace(each, height=level) for each in panels], shown

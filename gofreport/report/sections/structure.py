@@ -16,7 +16,7 @@ from gofreport.report.blocks import (
     Spare,
     columns_for,
 )
-from gofreport.report.findings import grid
+from gofreport.report.findings import grid, series
 from gofreport.report.findings.departures import EnvelopeCheck
 from gofreport.report.findings.evidence import evidence
 from gofreport.report.findings.grid import Checks, status
@@ -85,6 +85,7 @@ def _opening(results: Results) -> Iterator[str]:
         )
     drawn, alpha = drawn_models(results), results.audit.settings.alpha
     yield sentences(
+        series.as_one(results),
         "Each figure sets the observed network against networks simulated from the model, its "
         "replicates. Any misfits come first. The joint envelope is the test: if the model were "
         f"true, the network would stay inside it for all the statistics at once, about "
@@ -168,11 +169,22 @@ def chart(results: Results, name: str, checks: Checks) -> Chart:
         title=result.title,
         finding=sentences(_example(checks), undrawn) if many else shown[0].alt,
         caption=sentences(
-            result.meaning, "Approximate: see the audit" * bool(result.approximation)
+            result.meaning,
+            _pooled(results, checks),
+            "Approximate: see the audit" * bool(result.approximation),
         ),
         panels=envelopes.panels_for(shown, width, *(_SMALL if len(shown) > 3 else ())),
         table=_numbers(name, checks, any(one.result.raw for one in checks.values())),
     )
+
+
+def _pooled(results: Results, checks: Checks) -> str:
+    """Two waves make one transition, which leaves nothing to pool."""
+    ways = dict.fromkeys(each.result.pooled for each in checks.values())
+    if len(ways) > 1:
+        return "Against generated networks it is an average, scaled by size, and else pooled."
+    several = any(len(model.by_network) > 1 for model in results.models)
+    return series.how_this_is_pooled(next(iter(ways)), results.network) * several
 
 
 def _every_statistic(results: Results, statistics: dict[str, Checks]) -> Table:

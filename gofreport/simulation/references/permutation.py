@@ -130,7 +130,7 @@ def as_scaled(statistic: Statistic) -> Statistic:
         return replace(scaled, y_label=f"Share of {statistic.y_label.lower()}", limits=(0, 1))
     title, limits = f"{statistic.title} per node", statistic.limits and (0, np.inf)
     x_label = title if statistic.shape == "number" else statistic.x_label
-    return replace(scaled, title=title, x_label=x_label, limits=limits, unit=None)
+    return replace(scaled, title=title, x_label=x_label, limits=limits)
 
 
 def _differences(curves: Floats, dealt: Ints) -> Floats:
