@@ -246,6 +246,7 @@ class Steps:
                 pilot and fit.probabilities and not fit.refit and pilot.follows_degrees
             ),
             calibration_test=self.settings.calibration_test,
+            learner=model.fit if model.learns or model.built_in else None,
         )
 
     def _with_prediction(self, result: ModelResult, fit: Fit, predicted: Predicted) -> Entrant:

@@ -8,14 +8,16 @@ import numpy as np
 from msgspec import structs
 
 from gofreport.core.errors import FitError
+from gofreport.core.joined import Joined
 from gofreport.core.network import Network
 from gofreport.core.pairs import distinct, pair_keys
-from gofreport.models.protocol import Fit
+from gofreport.models.protocol import Fit, Fitter
 from gofreport.prediction.calibration import calibrate
 from gofreport.prediction.estimation import Simulated, estimation_null
 from gofreport.prediction.folds import Plan
 from gofreport.prediction.forecasts import ForecastList
 from gofreport.prediction.frequencies import Frequencies
+from gofreport.prediction.next_wave import from_next_wave, persistence
 from gofreport.prediction.ranking import Ranking
 from gofreport.prediction.recalibration import Recalibrated, gain, recalibrate
 from gofreport.prediction.reliability import NullCurves
@@ -87,11 +89,13 @@ def predict(
     replicate_frequencies: Frequencies | None = None,
     saw_the_pairs: bool = False,
     calibration_test: bool = True,
+    learner: Fitter | None = None,
 ) -> Predicted:
     """Score the fit on the run's test list, else cross-validate it, else score it in-sample.
 
     `replicate_frequencies` saves drawing replicates for a fit that gives no probabilities.
     `saw_the_pairs` says that it shows signs of fitting that it does not declare.
+    `learner` fits the model to one network, so that the last of three or more waves is forecast.
     """
     observed, network = network.pair_count, fit.free_part(network)
     fixed = observed - network.pair_count
@@ -100,8 +104,10 @@ def predict(
     plan = plan.on(network) if fixed else plan
     seen = None
     try:
+        if learner and isinstance(network, Joined) and network.previous and network.labels[1:]:
+            source = from_next_wave(network, learner, streams)
         # A list's training graph has no weights to learn from.
-        if test_list and fit.refit and plan.scheme != "none" and not (fixed or fit.weighted):
+        elif test_list and fit.refit and plan.scheme != "none" and not (fixed or fit.weighted):
             network, source = test_list.network, from_test_list(test_list, fit.refit, streams)
         elif fit.refit and plan.scheme != "none":
             source = from_folds(network, fit, fit.refit, plan, streams, workers)
@@ -150,17 +156,19 @@ def _calibration(
         untestable=source.untestable,
         model_null=null,
         rate=source.listed.rate if source.listed and source.scored.rates is not None else None,
-        mutual=fit.tie_dyads.mutual if fit and fit.tie_dyads else None,
+        mutual=fit.tie_dyads.mutual if fit and fit.tie_dyads else source.mutual,
     )
 
 
 def _simulated(
     network: Network, fit: Fit, source: Source, refit_test: bool, streams: Streams, workers: Workers
 ) -> Simulated:
-    if not source.validate:
+    if not (source.validate or source.simulate):
         return Simulated(NOT_VALIDATED)
     if not refit_test:
         return Simulated("The test that allows for estimation was turned off.")
+    if source.simulate:
+        return source.simulate(streams.child("estimation"), workers)
     return estimation_null(network, fit, source, streams, workers)
 
 
@@ -181,10 +189,15 @@ def _assessed(
         notes.append(
             f"Pairs that the model fixes, as by forbidding a tie, are not scored: {fixed:,}."
         )
+    if plan and network.previous:
+        notes.append(
+            "No wave was forecast, which takes a built-in family or a `Model`, and three waves. "
+            "Pairs were held out instead, with the wave before them known."
+        )
     if plan:
         baseline = training_densities(network, scored)
     else:
-        baseline = np.full(len(scored), scored.mean(scored.outcomes))
+        baseline = np.full(len(scored), source.density or scored.mean(scored.outcomes))
     means = Summary.undefined(MEANS) if source.ranks_only else mean_scores(scored, baseline)
     ranks, of_ranks = _ranks(source, streams, families)
     if not of_ranks:
@@ -192,8 +205,8 @@ def _assessed(
         notes.append(f"{where} both an edge and a non-edge, so there is no ranking to score.")
     if not listed and scored.rates is not None:
         notes.append(
-            f"The network has {network.pair_count:,} pairs, so its edges were scored with a "
-            "weighted sample of its non-edges."
+            "There are too many pairs to score them all, so the edges were scored with a weighted "
+            "sample of the non-edges."
         )
     repeats, pairs, folds = None, len(scored), None
     if plan:
@@ -231,6 +244,7 @@ def _assessed(
         if seen
         else None,
         fixed_pairs=fixed,
+        persistence=persistence(network.previous, scored) if network.previous else None,
         notes=notes,
     )
     return Assessed(result, _columns(source), _by_population(source, function))

@@ -82,10 +82,8 @@ def estimation_null(
     def simulate(index: int) -> tuple[Floats, float, Transforms | None]:
         drawn = validate(fit.free_part(sample(streams.rng(index))), streams.child(index))
         own = Reliability.of(drawn)
-        # Each network has forecasts of its own, so what carries over is the gap to the diagonal.
-        gap = np.interp(forecasts, own.forecasts, own.frequencies - own.forecasts)
         transforms = Transforms.of(drawn) if drawn.of_weights else None
-        return (forecasts + gap).clip(0, 1), own.excess, transforms
+        return own.carried_to(forecasts), own.excess, transforms
 
     try:
         found = workers.map(simulate, draws or few, "Testing calibration", threads=fit.releases_gil)

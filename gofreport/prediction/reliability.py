@@ -37,6 +37,11 @@ class Reliability:
         excess = float(_excess(forecasts, frequencies, pairs, edges))
         return cls(level, forecasts, frequencies, excess)
 
+    def carried_to(self, forecasts: Floats) -> Floats:
+        """At another network's forecasts. What carries over is the gap to the diagonal."""
+        gap = np.interp(forecasts, self.forecasts, self.frequencies - self.forecasts)
+        return (forecasts + gap).clip(0, 1)
+
 
 @dataclass(frozen=True, eq=False)
 class NullCurves:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -27,6 +28,9 @@ from gofreport.results import ScoredOn
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
 
+if TYPE_CHECKING:
+    from gofreport.prediction.estimation import Simulated
+
 MONTE_CARLO = (
     "The probabilities were estimated from replicates, whose Monte Carlo noise alone could look "
     "like miscalibration."
@@ -45,10 +49,14 @@ class Source:
     refits: int = 0  # in one call of `validate`
     listed: ForecastList | None = None  # the user's own pairs, if those were scored
     ranks_only: bool = False  # the probabilities mean nothing
+    # These three are of a forecast that comes from another fit than the one that is tested.
+    simulate: "Callable[[Streams, Workers], Simulated] | None" = None
+    density: float | None = None  # of what that fit saw
+    mutual: float | None = None  # its odds ratio of a pair's two directions
 
     @property
     def held_out(self) -> bool:
-        return self.kind in ("cross-validation", "forecasts", "test list")
+        return self.kind in ("cross-validation", "forecasts", "test list", "next wave")
 
     @cached
     def curve(self) -> Reliability:

@@ -8,7 +8,13 @@ from gofreport.results.structure import Histogram
 GroupKind: TypeAlias = Literal["degree class", "attribute", "block pair"]
 Pooled: TypeAlias = Literal["same", "different"]
 ScoredOn: TypeAlias = Literal[
-    "cross-validation", "forecasts", "test list", "in-sample", "replicates", "conditional"
+    "cross-validation",
+    "forecasts",
+    "test list",
+    "in-sample",
+    "replicates",
+    "conditional",
+    "next wave",
 ]
 Scale: TypeAlias = Literal["probability", "logit", "score"]
 Population: TypeAlias = Literal["network", "list"]
@@ -169,4 +175,5 @@ class Prediction(Scores, frozen=True, kw_only=True):
     weights: WeightScores | None = None  # all else is of the ties
     pit_p_value: Number = None  # do the weights follow their forecast distributions?
     pit_p_value_reason: str | None = None  # why a model of weights has none
+    persistence: Scores | None = None  # for waves: of forecasting that no tie changes
     notes: list[str] = []

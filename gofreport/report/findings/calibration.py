@@ -12,6 +12,7 @@ from gofreport.results import Calibration, Departure, GroupCalibration, Predicti
 
 _SOURCES = {
     "cross-validation": "held out",
+    "next wave": "last wave, forecast",
     "forecasts": "supplied forecasts",
     "test list": "test list",
     "in-sample": "in-sample",
@@ -32,6 +33,7 @@ def scored_on(prediction: Prediction) -> str:
 def log_loss_verdict(prediction: Prediction) -> str:
     loss, baseline = prediction.log_loss, prediction.baseline.log_loss
     which = "Held-out log loss" if prediction.held_out else "In-sample log loss"
+    which = "Forecasting the last wave, log loss" if prediction.source == "next wave" else which
     which += " of the ties" * bool(prediction.weights)
     if prediction.fixed_pairs:
         which += f", without the {counted(prediction.fixed_pairs, 'pair')} that the model fixes,"
@@ -51,6 +53,14 @@ def log_loss_verdict(prediction: Prediction) -> str:
         return f"{which} is {number(loss)}, {number(1 - gain, 2)} times that of a constant density"
     how = f"{percent(abs(gain))} {'better' if gain > 0 else 'worse'}"
     return f"{which} is {number(loss)}, {how} than a constant density"
+
+
+def persistence_verdict(prediction: Prediction) -> str | None:
+    plain = prediction.persistence
+    if plain is None or plain.brier is None or prediction.brier is None:
+        return None
+    own, other = told_apart(number, 3, prediction.brier, plain.brier)
+    return f"The Brier score is {own}, against {other} for the guess that no tie changes"
 
 
 def _example(stretch: Departure | None) -> str:
@@ -153,6 +163,7 @@ def prediction_verdict(prediction: Prediction, alpha: float, full: bool) -> str:
     return sentences(
         weights_verdict(prediction, alpha, full),
         None if prediction.log_loss is None else log_loss_verdict(prediction),
+        persistence_verdict(prediction) if full else None,
         *found,
         recalibration_verdict(prediction) if full else None,
         ranking_verdict(prediction, full),

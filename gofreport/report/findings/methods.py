@@ -29,6 +29,7 @@ _SCHEMES = {
 }
 _SOURCES = {
     "forecasts": "as supplied, for pairs that their maker declared held out",
+    "next wave": "as forecasts of the last wave, from a fit to the wave before it",
     "test list": "on the supplied list of pairs, which were hidden in fitting",
     "in-sample": "in sample, on pairs that the fit had seen",
     "replicates": "in sample, as estimated from the replicates",

@@ -108,10 +108,15 @@ def _scores(scored: dict[str, Prediction]) -> Table:
         for name, one in group.items():
             rows.append([name, scored_on(one), *_own_cells(one)])
         rows.append(["Baseline", f"{counted(one.pairs, 'pair')}", *_score_cells(one.baseline)])
+        if one.persistence:
+            rows.append(["Last wave persists", "the same pairs", *_score_cells(one.persistence)])
     caption = sentences(
         "With standard errors. Log loss (in nats a pair) and Brier score judge the probabilities, "
         "and lower is better; the others can be high for a poor model of a sparse network. The "
         "baseline is a constant density, scored on the same pairs as the rows above it.",
+        "“Last wave persists” forecasts that no tie changes from one wave to the next"
+        if any(one.persistence for one in scored.values())
+        else None,
         "For a model of weights, these score whether there is a tie"
         if any(one.weights for one in scored.values())
         else None,
@@ -358,7 +363,11 @@ def _curves(
         lines, said = {}, []
         for place, name in enumerate(ranked[start : start + plots.MOST_LINES]):
             if one := drawn.get(name):
-                shown = name if one.source == "cross-validation" else f"{name} ({scored_on(one)})"
+                shown = (
+                    name
+                    if one.source in ("cross-validation", "next wave")
+                    else f"{name} ({scored_on(one)})"
+                )
                 lines[shown * many] = place, getattr(one, field)
                 finding = (
                     f"{_SCORES[score]} is {number(getattr(one, score))}, against "
