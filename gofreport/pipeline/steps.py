@@ -243,7 +243,10 @@ class Steps:
             if pilot
             else None,
             saw_the_pairs=bool(
-                pilot and fit.probabilities and not fit.refit and pilot.follows_degrees
+                pilot
+                and fit.probabilities
+                and not fit.refit
+                and (pilot.follows_degrees or pilot.follows_strengths)
             ),
             calibration_test=self.settings.calibration_test,
             learner=model.fit if model.learns or model.built_in else None,

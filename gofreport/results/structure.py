@@ -144,6 +144,7 @@ class Diagnosis(Record, frozen=True, kw_only=True):
         "too few replicates",
         "dependent replicates",
         "fitted to degrees",  # a mild misfit that the fitting itself could explain
+        "fitted to strengths",
         "weak evidence",  # the reference does not allow for the fit
         "nothing varies",
         "reciprocity",

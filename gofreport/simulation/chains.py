@@ -61,11 +61,16 @@ def drifts(series: Floats) -> bool:
     return False
 
 
-def degeneracy(network: Network, edges: Floats, terms: Terms | None) -> str | None:
+def degeneracy(
+    network: Network, edges: Floats, terms: Terms | None, totals: Floats | None = None
+) -> str | None:
     """What shows that the replicates do not come from a sound fit, as a clause."""
     room = network.pair_count
-    # Without terms, a model that is simply far too sparse is wrong, not degenerate.
-    if terms is not None or edges.min() <= network.edge_count <= edges.max():
+    # Unless it was fitted to the edges, a model that is simply far too sparse or too dense is
+    # wrong, not degenerate.
+    if (
+        terms is not None and not network.weighted
+    ) or edges.min() <= network.edge_count <= edges.max():
         for end, counts, seen in [
             ("empty", edges, network.edge_count),
             ("full", room - edges, room - network.edge_count),
@@ -75,6 +80,10 @@ def degeneracy(network: Network, edges: Floats, terms: Terms | None) -> str | No
                 return f"{share:.0%} of its replicates are nearly {end}"
     if terms is None:
         return None
+    if totals is not None and totals.min() >= 0:
+        low, high = np.quantile(totals, [PILED_SHARE, 1 - PILED_SHARE])
+        if max(low, FEWEST_TO_PILE) <= NEAR_AN_END * high and network.edge_count >= FEWEST_TO_PILE:
+            return f"the total weight of its replicates swings from {low:,.6g} to {high:,.6g}"
     effective = len(edges) / autocorrelation_time(terms.drawn)
     # With pairs missing, a converged fit's replicates centre on the terms only roughly.
     leeway = 1.5 if network.missing else 0.5

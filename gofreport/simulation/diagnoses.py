@@ -88,7 +88,9 @@ def diagnose_replicates(
     found, count = [], replicates.count
     effective, curves = count, [curve[1:] for curve in measured.curves.values()]
     if fit.law is None:
-        if symptom := chains.degeneracy(network, measured.edges[1:], replicates.terms):
+        totals = measured.curves.get("total_weight")
+        totals = None if totals is None else totals[1:, 0]
+        if symptom := chains.degeneracy(network, measured.edges[1:], replicates.terms, totals):
             message = (
                 f"The model is degenerate or not converged: {symptom}. Mend the fit before "
                 "reading anything else, for instance with geometrically weighted terms."

@@ -94,7 +94,8 @@ def unconditional(network: Network, fit: Fit, count: int, streams: Streams) -> R
     if fit.stored:
         return Replicates.stored(fit.stored, count, streams)
     assert fit.chain
-    spacing, watched = 1, select(network, ["edges", "four_cycles", "degree"], streams.rng())
+    names = ["edges", "four_cycles", "degree", *["total_weight", "strength"] * network.weighted]
+    spacing, watched = 1, select(network, names, streams.rng())
     while True:
         pilot = fit.chain(min(count, PILOT), spacing, streams.child("pilot").rng(spacing))
         networks = list(pilot.networks)

@@ -1,6 +1,7 @@
 """From the test and its cautions to the verdict that they bear."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from gofreport.results import Diagnosis, StatisticResult, Verdict
 from gofreport.simulation.references.distribution import Cautions
@@ -20,13 +21,15 @@ def judge(
         verdict = "inconclusive"
     mild = verdict == "rejected" and cautions.only_gross and not any(each.gross for each in tested)
     if mild or (verdict == "not rejected" and cautions.doubtful):
-        verdict = "inconclusive"
+        verdict, what = "inconclusive", cautions.fitted_to[-1]
         message = (
-            "The model was fitted to these very degrees, and such fitting can itself cause a "
+            f"The model was fitted to these very {what}, and such fitting can "
+            "itself cause a "
             f"misfit as mild as this one{'' if mild else ', in the number of edges'}. "
             "For a verdict, pass a function that refits it: gofreport.supplied(model, refit=...)."
         )
-        found.append(Diagnosis(kind="fitted to degrees", message=message))
+        kind: Any = f"fitted to {what}"
+        found.append(Diagnosis(kind=kind, message=message))
     if not tested:
         message = "The fit matched every statistic asked for, so none can test it. Ask for others."
         found.append(Diagnosis(kind="nothing varies", message=message))

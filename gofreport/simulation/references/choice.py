@@ -33,7 +33,7 @@ def choose(fit: Fit, pilot: Pilot, settings: Settings, streams: Streams) -> Refe
     if asked in ("auto", "refit") and fit.bootstrap:
         return Refitted.in_its_own_way(fit, fit.bootstrap, count, streams)
 
-    odds = fit.odds if fit.sample and network.size <= MAX_DENSE_NODES else None
+    odds = fit.odds if fit.sample and not fit.weighted and network.size <= MAX_DENSE_NODES else None
     if asked == "conditional":
         if odds is None:
             raise FitError("This model cannot draw given its sufficient statistics. Use `auto`.")
@@ -53,6 +53,8 @@ def choose(fit: Fit, pilot: Pilot, settings: Settings, streams: Streams) -> Refe
                 "This model cannot be refitted. Give it a `refit=` function, or use `auto`."
             )
         return Refitted.of(fit, replicates)
-    if asked == "fitted" or (not replicates.terms and pilot.edges_missed_by > MISSED):
-        return Fitted.as_given(fit, replicates, misses_edges=asked != "fitted")
-    return Adjusted.of(fit, replicates, pilot.follows_degrees)
+    if asked == "fitted":
+        return Fitted.as_given(fit, replicates)
+    if not replicates.terms and pilot.level_missed:
+        return Fitted.as_given(fit, replicates, pilot.level_missed)
+    return Adjusted.of(fit, replicates, pilot.follows_degrees, pilot.follows_strengths)

@@ -22,6 +22,9 @@ class Cautions:
     only_gross: bool = False  # the fitting could itself cause a milder misfit
     doubtful: bool = False  # conditioning hides a mild misfit in the number of edges
     weak: str | None = None  # why "not rejected" would be weak evidence
+    fitted_to: tuple[str, ...] = (
+        "degrees",
+    )  # or "strengths", or both: what `only_gross` is owed to
 
 
 @dataclass(frozen=True)

@@ -22,12 +22,10 @@ class Fitted(ReferenceDistribution):
         return cls(replicates, fit.margins, fit.fitted, reason, _WEAK)
 
     @classmethod
-    def as_given(cls, fit: Fit, replicates: Replicates, misses_edges: bool) -> "Fitted":
-        why = "since they miss the observed number of edges" if misses_edges else "as was asked"
+    def as_given(cls, fit: Fit, replicates: Replicates, missed: str | None = None) -> "Fitted":
+        why = f"since they miss the observed {missed}" if missed else "as was asked"
         reason = (
             f"Replicates were drawn from the model as given, {why}. The verdict is about these "
             "exact parameters."
         )
-        return cls(
-            replicates, fit.margins, frozenset() if misses_edges else fit.fitted, reason, _WEAK
-        )
+        return cls(replicates, fit.margins, frozenset() if missed else fit.fitted, reason, _WEAK)

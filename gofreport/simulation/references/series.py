@@ -86,6 +86,7 @@ def _apart(
             any(each.only_gross for each in cautions),
             any(each.doubtful for each in cautions),
             next((each.weak for each in cautions if each.weak), None),
+            next((each.fitted_to for each in cautions if each.only_gross), ("degrees",)),
         ),
         centring=None,
         keeps=tuple(x for x in usual.keeps if all(x in each.keeps for each in chosen)),
@@ -111,8 +112,9 @@ def _together(
         replicates, parts = _split(network, fit, pilot)
     pilot, asked = replace(pilot, replicates=replicates), settings.reference == "fitted"
     has_terms = replicates.terms or fit.details.count_terms
-    if asked or (not has_terms and pilot.edges_missed_by > MISSED):
-        return replace(Fitted.as_given(fit, replicates, misses_edges=not asked), parts=tuple(parts))
+    if asked or (not has_terms and pilot.level_missed):
+        missed = None if asked else pilot.level_missed
+        return replace(Fitted.as_given(fit, replicates, missed), parts=tuple(parts))
     whole = Adjusted.of(fit, replicates, follows_degrees=False)
     edges, degrees = (False, False) if fit.law and has_terms else _follows(network, pilot)
     if edges:
