@@ -47,14 +47,20 @@ def ends(network):
 
 def assert_classes(network, name, values):
     statistic = chosen(network, [name])[name]
-    counts, whole = statistic.compute(network, None), not (values % 1).any()
+    counts = statistic.compute(network, None)
     assert counts.sum() == len(values)
     assert np.count_nonzero(counts) <= 25
     for count, (low, high) in zip(counts, statistic.spans, strict=True):
         inside = (values >= (-np.inf if low is None else low)) & (
             values <= (np.inf if high is None else high)
         )
-        assert count == (inside & ((values == 0) == (low == high == 0))).sum(), (low, high, whole)
+        assert count == (inside & ((values == 0) == (low == high == 0))).sum(), (low, high)
+
+
+def assert_tail(network, name, values):
+    tail = chosen(network, [name])[name]
+    shares = tail.compute(network, None)
+    assert_allclose(shares, [np.mean(values >= x) for x in tail.axis(len(shares))])
 
 
 def relative_weights(counts, weights):
@@ -68,12 +74,10 @@ def test_weights_and_strengths(network):
     values = dense(network)[network.pairs()]
     assert curve(network, "total_weight") == pytest.approx(values.sum())
     assert_classes(network, "weights", values)
+    assert_tail(network, "weight_tail", abs(values[values != 0]))
     for prefix, rows in ends(network).items():
-        sums, name = rows.sum(axis=1), f"{prefix}strength_tail"
-        assert_classes(network, f"{prefix}strength", sums)
-        tail = chosen(network, [name])[name]
-        shares = tail.compute(network, None)
-        assert_allclose(shares, [np.mean(sums >= x) for x in tail.axis(len(shares))])
+        assert_classes(network, f"{prefix}strength", rows.sum(axis=1))
+        assert_tail(network, f"{prefix}strength_tail", rows.sum(axis=1))
         degrees = (rows != 0).sum(axis=1)[rows.nonzero()[0]]
         found = curve(network, f"{prefix}strength_by_degree")
         assert_allclose(found, relative_weights(degrees, rows[rows != 0]))

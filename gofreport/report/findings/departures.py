@@ -101,7 +101,7 @@ class EnvelopeCheck:
         whole = float(np.nansum(self._larger * self._weights))
         if self.result.topic in ("assortativity", "weighted reciprocity"):
             whole = 0.5  # a correlation of 0.02 against 0.001 is no large misfit
-        if self.result.topic == "weights":  # pairs without a tie may be any multiple of the rest
+        if self.name == "weights":  # pairs without a tie may be any multiple of the rest
             whole = float(np.nansum((self._larger * self._weights)[self.x != 0]))
         if self.result.ranks or self.result.topic == "weight placement":
             gap = abs(self.observed - self.mean)[self.worst]
@@ -156,7 +156,7 @@ class EnvelopeCheck:
         """Each kind of triad counts alike, or the empty ones would drown the rest."""
         if self.result.topic == "triads":
             return 1 / (1 + np.nan_to_num(self._larger))
-        if self.result.topic == "weights":
+        if self.name == "weights":
             # As in a rootogram, or the light ties would drown the heavy ones.
             return 1 / np.sqrt(1 + np.nan_to_num(self._larger))
         return np.ones(len(self.x))

@@ -58,6 +58,9 @@ def _observation(check: EnvelopeCheck, seen: str) -> str:
         return f"The observed {uncapital(result.title)} is {seen}"
     if result.shape == "classes":
         return f"{having} {in_class(result, check.worst)}"
+    if topic == "weights":
+        size = uncapital(result.x_label)
+        return f"{'No' if seen == '0%' else f'{seen} of'} ties have {size} {at} or more"
     if topic == "weight placement":
         return of_placement(check, seen)
     if topic == "weighted spectrum":

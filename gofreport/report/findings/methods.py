@@ -63,7 +63,7 @@ class Methods:
 def methods(results: Results) -> Methods:
     network, audit = results.network, results.audit
     kind = kind_of(network)
-    article = "an" if kind == "undirected" else "a"
+    article = "a weighted" if network.weighted else "an" if kind == "undirected" else "a"
     version = printable(f"gofreport {audit.versions.get('gofreport', '')}").strip()
     checked = [model for model in results.models if verdict_label(model) != "failed"]
     failed = [model for model in results.models if model not in checked]
@@ -75,6 +75,7 @@ def methods(results: Results) -> Methods:
         f"We left out {counted(network.missing_dyads, 'pair')} of unknown state"
         if network.missing_dyads
         else None,
+        *_for_each(checked, _view if network.weighted else lambda _: None),
         *_simulation(results, checked),
         *_scoring(checked),
         *_comparing(results),
@@ -118,6 +119,10 @@ def _for_each(models: list[ModelResult], say: Callable[[ModelResult], str | None
     ]
 
 
+def _view(model: ModelResult) -> str | None:
+    return None if model.weighted else "we used only whether pairs have a tie, and not its weight"
+
+
 def _simulation(results: Results, checked: list[ModelResult]) -> list[str]:
     alpha = results.audit.settings.alpha
     checks = [check for model in checked for check in envelope_checks(model, alpha)]
@@ -154,7 +159,9 @@ def _left_out(checks: list[EnvelopeCheck], model: ModelResult) -> str | None:
     absent = (
         check.title_in_sentence
         for check in checks
-        if check.name not in model.statistics and not check.impossible
+        if check.name not in model.statistics
+        and not check.impossible
+        and (model.weighted or not check.result.weighted)
     )
     titles = printable(listed(dict.fromkeys(absent)))
     if not model.statistics:
@@ -166,7 +173,8 @@ def _spectral(model: ModelResult) -> str | None:
     if model.spectral_fit is None:
         return None
     draws = counted(model.spectral_fit.draws, "draw")
-    return f"the spectral fit{_cite(['shore2015'])} was computed from {draws}"
+    whose = " of the ties" * model.weighted
+    return f"the spectral fit{_cite(['shore2015'])}{whose} was computed from {draws}"
 
 
 def approximations(statistics: Iterable[StatisticResult]) -> list[str]:
@@ -196,7 +204,7 @@ def _references(checked: list[ModelResult]) -> Iterator[str]:
     simulated = [model for model in checked if model.statistics and not degenerate(model)]
     for reference, some in _grouped(simulated, lambda model: model.reference).items():
         reasons = _grouped(some, lambda model: printable(model.reference_reason or ""))
-        chained = any("degrees" in model.keeps for model in some)
+        chained = any({"degrees", "strengths"} & set(model.keeps) for model in some)
         whose = f" for {_names(some)}" * (len(some) < len(checked))
         yield f"The {reference} reference{_cite(['besag1989'] * chained)} was used{whose}"
         for reason, models in reasons.items():

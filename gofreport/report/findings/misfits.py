@@ -39,7 +39,7 @@ _SUBJECTS = {
     "communities": ("community structure", "is"),
     "triads": ("small subgraphs", "are"),
     "weight total": ("the total weight", "is"),
-    "weights": ("the weights", "are"),
+    "weights": ("weights", "are"),
     "strengths": ("strengths", "are"),
     "weight placement": ("the placing of heavy ties", "is"),
     "weighted reciprocity": ("weighted reciprocity", "is"),
@@ -47,7 +47,7 @@ _SUBJECTS = {
     "weighted spectrum": ("the weighted spectrum", "is"),
 }
 # The statistics that tell their topic's story most plainly, the plainest first.
-_PLAINEST = ("triangles", "clustering", "transitivity", "four_cycles", "closed_paths")
+_PLAINEST = ("weights", "triangles", "clustering", "transitivity", "four_cycles", "closed_paths")
 # The counts of closure that ignore direction.
 _UNDIRECTED = ("triangles", "clustering", "four_cycles")
 
@@ -91,8 +91,9 @@ class Finding:
             if other.grade == self.grade > 0 and other.direction == self.lead.direction
         ]
         cause = "Returned ties join fewer pairs of nodes, which by itself lowers this"
+        patterns = (pattern_of_weights(each) for each in self.checks if each.name == "weights")
         told = (evidence(check) for check in [self.lead, *grave][:most])
-        return sentences(pattern_of_weights(self.lead), *told, cause * self.by_reciprocity)
+        return sentences(*patterns, *told, cause * self.by_reciprocity)
 
     def _subject(self) -> tuple[str, str]:
         name, weighted = self.lead.name, self.lead.result.weighted

@@ -54,7 +54,7 @@ def pattern_of_weights(check: EnvelopeCheck) -> str:
     whole part is off that way too.
     """
     x, gaps = check.x, np.nan_to_num(check.observed - check.mean)
-    if check.result.topic != "weights" or check.observed[~(x >= 0)].any() or (x < 0).any():
+    if check.observed[~(x >= 0)].any() or (x < 0).any():
         return ""
     # Light and heavy are by the model's own ties: its lower half, and its top twentieth.
     expected = np.where(x > 0, np.nan_to_num(check.mean), 0)

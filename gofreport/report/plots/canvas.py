@@ -30,6 +30,11 @@ from gofreport.report.wording import printable
 
 INK, MUTED, RULE = "#17212b", "#55626f", "#e6eaee"
 JOINT, POINTWISE, MODEL, ALARM = "#d6e5f3", "#a5c4e1", "#2f6ba1", "#c43d12"
+BANDS = (
+    ("lower", "upper", JOINT, "Joint envelope"),
+    ("pointwise_lower", "pointwise_upper", POINTWISE, "Pointwise 95% band"),
+)
+RAW_ENDS = ("raw_lower", "raw_upper")
 RAW_LABEL = "Range of plain simulations"
 FONT_SIZE, LINE = 7, 8
 PAGE_FONTS = "Helvetica Neue, Helvetica, Arial, Liberation Sans, sans-serif"

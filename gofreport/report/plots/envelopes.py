@@ -11,7 +11,8 @@ from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.report.blocks import HALF, THIRD, Panel
 from gofreport.report.findings.departures import EnvelopeCheck
 from gofreport.report.plots import canvas, rows
-from gofreport.report.plots.canvas import INK, JOINT, MODEL, MUTED, POINTWISE
+from gofreport.report.plots.canvas import BANDS, INK, JOINT, MODEL, MUTED, RAW_ENDS
+from gofreport.report.plots.rootogram import rootograms
 from gofreport.report.plots.rows import Row
 from gofreport.report.plots.scales import Scale
 from gofreport.report.wording import number
@@ -20,12 +21,7 @@ HEIGHT = 104
 TALLEST = 164  # which has room for the sixteen kinds of triad
 _SYMBOLS = {"unreachable": "∞"}
 _MOST_POINTS = 240  # in a band, which is finer than print shows
-_BANDS = (
-    ("lower", "upper", JOINT, "Joint envelope"),
-    ("pointwise_lower", "pointwise_upper", POINTWISE, "Pointwise 95% band"),
-)
-_RAW = ("raw_lower", "raw_upper")
-FIELDS = ("observed", "mean", "lower", "upper", "pointwise_lower", "pointwise_upper", *_RAW)
+FIELDS = ("observed", "mean", "lower", "upper", "pointwise_lower", "pointwise_upper", *RAW_ENDS)
 
 
 @dataclass(frozen=True)
@@ -55,6 +51,8 @@ def panels_for(
             height = round(blank.top + blank.bottom + rows.ABOVE * room)
             return [replace(blank, draw=partial(_models, shown, room), alt=alt, height=height)]
         draws = [partial(_number, checks[0])]
+    elif result.shape == "classes":
+        blank, draws = rootograms(checks, blank)
     elif _has_categories(checks[0]):
         blank, draws = _category_plots(checks, blank, tallest)
     else:
@@ -160,7 +158,7 @@ def _x_label(check: EnvelopeCheck) -> str:
 def _curve(check: EnvelopeCheck, x_scale: Scale, y_scale: Scale, ax: Axes) -> None:
     result, x = check.result, check.x
     if result.shape == "tail" and not occupied(check)[x > 0].any():
-        canvas.note(ax, "No node has an edge")
+        canvas.note(ax, "No strength is above 0" if result.weighted else "No node has an edge")
         return
     apart = np.flatnonzero(np.isnan(x))[-1:]
     name = "".join(_SYMBOLS.get(str(result.x[at]), str(result.x[at])) for at in apart)
@@ -177,7 +175,7 @@ def _curve(check: EnvelopeCheck, x_scale: Scale, y_scale: Scale, ax: Axes) -> No
             _bands(ax, check, seen, x_scale, floor, binned or seen.size == 1)
             ax.plot(x[seen], mean, color=MODEL, linewidth=0.8, dashes=(3, 1.6), label="Model mean")
         if result.raw:
-            ends = np.maximum([check.values(field)[seen] for field in _RAW], floor)
+            ends = np.maximum([check.values(field)[seen] for field in RAW_ENDS], floor)
             stepped = binned or seen.size == 1
             at = _steps(x[seen], x[seen[-1]]) if stepped else x[seen]
             canvas.raw_range(ax, at, ends.repeat(1 + stepped, axis=1).T)
@@ -203,7 +201,7 @@ def _bands(
     starts = np.arange(len(x))
     if len(x) > _MOST_POINTS:
         starts = np.unique(np.round(scale.position(x) * _MOST_POINTS), return_index=True)[1]
-    for low, high, colour, label in _BANDS:
+    for low, high, colour, label in BANDS:
         lower = np.maximum(np.minimum.reduceat(check.values(low)[seen], starts), floor)
         upper = np.maximum(np.maximum.reduceat(check.values(high)[seen], starts), floor)
         at = x[starts]
@@ -239,11 +237,13 @@ def _set_apart(
     middle, place = 1 - share / 2 + 0.01, ax.get_yaxis_transform()
     ax.plot([1 - share + 0.02] * 2, [0, 1], ":", color=MUTED, linewidth=0.6, transform=ax.transAxes)
     sides = [middle - 0.035, middle + 0.035]
-    for low, high, colour, _ in _BANDS:
+    for low, high, colour, _ in BANDS:
         ends = check.values(low)[at], check.values(high)[at]
         ax.fill_between(sides, *ends, color=colour, transform=place)
     if check.result.raw:
-        canvas.raw_range(ax, sides, [[check.values(end)[at] for end in _RAW]] * 2, transform=place)
+        canvas.raw_range(
+            ax, sides, [[check.values(end)[at] for end in RAW_ENDS]] * 2, transform=place
+        )
     ax.plot(sides, [check.mean[at]] * 2, color=MODEL, linewidth=0.8, transform=place, clip_on=False)
     ax.plot(
         middle, check.observed[at], "o", color=INK, markersize=2.8, transform=place, clip_on=False
@@ -260,7 +260,7 @@ def _number(check: EnvelopeCheck, ax: Axes) -> None:
     scale = Scale.around([*_values([check]), edges], whole=result.counts)
     canvas.set_x(ax, scale, result.x_label or result.title)
     ax.set(ylim=(0, 1), yticks=[])
-    for low, high, colour, label in _BANDS:
+    for low, high, colour, label in BANDS:
         ends = check.values(low)[0], check.values(high)[0]
         ax.fill_betweenx(
             [0, 1], *ends, color=colour, linewidth=1.5 * (colour == JOINT), label=label
@@ -269,7 +269,7 @@ def _number(check: EnvelopeCheck, ax: Axes) -> None:
         heights = 0.85 * np.array(histogram.counts) / max(histogram.counts)
         ax.stairs(heights, edges, color=MODEL, linewidth=0.8, label="Replicates")
     if result.raw:
-        canvas.raw_range(ax, [[check.values(end)[0] for end in _RAW]] * 2, [0, 1])
+        canvas.raw_range(ax, [[check.values(end)[0] for end in RAW_ENDS]] * 2, [0, 1])
     ax.plot([seen, seen], [0, 1], color=INK, linewidth=1.4, label="Observed")
     canvas.mark_departures(ax, check.observed, np.array([0.5]), check.beyond, "><")
     place = float(scale.position(seen))

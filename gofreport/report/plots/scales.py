@@ -67,7 +67,7 @@ class Scale:
         ticks = powers if len(powers) > 1 else [t for t in even if self.low <= t <= self.high]
         factor, unit = (100, "%") if percent else (1, "")
         step = None if ticks is powers else factor * (even[1] - even[0])
-        return {tick: _label(factor * tick, step) + unit for tick in ticks}
+        return {tick: tick_label(factor * tick, step) + unit for tick in ticks}
 
     def _powers(self, most: int) -> list[float]:
         first = math.floor(math.log10(self.low)) if self.kind == "log" else 0
@@ -84,7 +84,7 @@ class Scale:
         return [0, *(tick for tick in ticks if self.position(tick) - self.position(0) >= least)]
 
 
-def _label(tick: float, step: float | None) -> str:
+def tick_label(tick: float, step: float | None) -> str:
     """`step` is the spacing of even ticks, which sets their unit."""
     size = abs(tick) if step is None else step
     if abs(tick) <= 1e-9 * size:

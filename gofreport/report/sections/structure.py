@@ -106,8 +106,9 @@ def _given_fit(results: Results) -> Iterator[str]:
         yield sentences(
             (f"For {listed(given)}, the" if len(given) < len(curves) else "The")
             + " mean and the bands are given the fitted terms: replicates "
-            "keep, or are adjusted to, what the fit took from this network, such as its number of "
-            "edges. They are not what simulating the model gives",
+            "keep, or are adjusted to, what the fit took from this network"
+            + ", such as its number of edges" * (not any(x.weighted for x in results.models))
+            + ". They are not what simulating the model gives",
             f"Dotted lines show that: the least and the greatest in "
             f"{' or '.join(map(number, sorted(draws)))} plain simulations"
             if draws
@@ -170,6 +171,7 @@ def chart(results: Results, name: str, checks: Checks) -> Chart:
         finding=sentences(_example(checks), undrawn) if many else shown[0].alt,
         caption=sentences(
             result.meaning,
+            "Those pairs are on a scale of their own" * (name == "weights"),
             _pooled(results, checks),
             "Approximate: see the audit" * bool(result.approximation),
         ),
@@ -203,7 +205,7 @@ def _every_statistic(results: Results, statistics: dict[str, Checks]) -> Table:
     caption = (
         "The gravest first; p allows for the other statistics. “Far off” means that the model "
         "misses half of the curve or more, as by a factor of two, and “clearly off” a tenth; for "
-        "degree correlation they mean gaps of 0.25 and 0.05. “Marginal” is so little outside the "
+        "a correlation they mean gaps of 0.25 and 0.05. “Marginal” is so little outside the "
         "envelope that it could be chance. What was “fitted” is not tested."
     )
     return table(GRID, "Every statistic", ["Statistic", *models], rows, caption)
@@ -224,7 +226,7 @@ def _numbers(name: str, checks: Checks, raw: bool) -> Table:
             blank = [None] * len(result.x)
             columns += [getattr(result.raw, end, blank) for end in ("lower", "upper")]
         for at, x in enumerate(result.x):
-            if used[at] or result.shape not in ("distribution", "tail"):
+            if used[at] or result.shape not in ("distribution", "tail", "classes"):
                 side = "above" if check.beyond[at] > 0 else "below" if check.beyond[at] else ""
                 label = result.title if result.shape == "number" else x
                 rows.append([model, label, *(column[at] for column in columns), side])
@@ -234,6 +236,7 @@ def _numbers(name: str, checks: Checks, raw: bool) -> Table:
     omitted = len(rows) < sum(len(check.result.x) for check in checks.values())
     caption = sentences(
         result.remark,
+        "Each class is named by its end that is nearer to 0" * (result.shape == "classes"),
         result.approximation,
         "Rows with nothing observed and bands of zero are left out" * omitted,
     )
@@ -258,6 +261,7 @@ def _spectral(results: Results) -> list[Block]:
         "The spectrum sums up a network's whole shape. A fit of 1 is a perfect match, and 0 is no "
         "better than ties placed at random. Distance runs from the observed spectrum to the "
         "replicates' mean; if nearly all replicates lie closer, the network is unlike them.",
+        "It is of the ties, without their weights" * results.network.weighted,
         *dict.fromkeys(fit.approximation for fit in fits.values()),
     )
     columns = ["Model", "Spectral fit", "5th to 95th centile", "Distance", "Replicates closer"]

@@ -26,7 +26,7 @@ from gofreport.statistics.impossible import IMPOSSIBLE_PAIRS
 REPLICATES_A_COVARIATE = 8
 MOST_LEVERAGE = 0.5
 TOTAL = "total_weight"
-_SHUFFLED = {TOTAL, "weights"}
+_SHUFFLED = {TOTAL, "weights", "weight_tail"}
 
 
 class Adjusted(ReferenceDistribution):

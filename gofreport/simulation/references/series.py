@@ -16,7 +16,6 @@ from gofreport.models.by_part import NO_PAIRS, joined_draw, naming_part, with_pa
 from gofreport.models.protocol import Fit
 from gofreport.results import Settings
 from gofreport.simulation.fit_detection import (
-    MISSED,
     PILOT,
     SMALLEST_PILOT,
     TOO_CLOSE,

@@ -13,6 +13,7 @@ from gofreport.core.arrays import Floats, Ints
 from gofreport.core.kernels import kernel
 from gofreport.results.structure import Span
 
+MOST_CLASSES, MOST_TAIL_POINTS = 20, 40
 MARGIN = 12  # classes beyond the observed values, on each side
 _STEPS_A_DECADE = (*(3 * 2**power for power in range(7, -1, -1)), *(2.0**-k for k in range(7)))
 

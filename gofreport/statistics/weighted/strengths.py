@@ -10,10 +10,8 @@ from gofreport.core.arrays import Floats, Ints
 from gofreport.core.network import Network
 from gofreport.statistics.definition import Setting, Statistic, labelled
 from gofreport.statistics.degrees import VARIANTS
-from gofreport.statistics.weighted.classes import WeightClasses
+from gofreport.statistics.weighted.classes import MOST_CLASSES, MOST_TAIL_POINTS, WeightClasses
 from gofreport.statistics.weighted.ranked import by_rank, relative_weights
-
-MOST_CLASSES, MOST_TAIL_POINTS = 20, 40
 
 
 def statistics(setting: Setting) -> Iterator[Statistic]:

@@ -9,9 +9,7 @@ from gofreport.core.arrays import Floats, Ints
 from gofreport.core.network import Network
 from gofreport.core.pairs import PairSet
 from gofreport.statistics.definition import Setting, Statistic, labelled, number
-from gofreport.statistics.weighted.classes import WeightClasses
-
-MOST_CLASSES = 20
+from gofreport.statistics.weighted.classes import MOST_CLASSES, MOST_TAIL_POINTS, WeightClasses
 
 
 def statistics(setting: Setting) -> Iterator[Statistic]:
@@ -44,6 +42,24 @@ def statistics(setting: Setting) -> Iterator[Statistic]:
         needs_weights=True,
         citations=("kleiber2016",),
     )
+    # A shift of all the weights can leave each class ordinary, and shows in their running sum.
+    steps = WeightClasses.around(network.edge_weights, MOST_TAIL_POINTS)
+    size = "absolute weight" if steps.signed else "weight"
+    yield Statistic(
+        name="weight_tail",
+        title="Weight tail",
+        meaning=f"The share of ties whose {size} is at least a given value.",
+        topic="weights",
+        shape="tail",
+        x_label=size.capitalize(),
+        y_label="Share of ties at or above",
+        compute=partial(_tail, steps),
+        axis=labelled(steps.bounds.tolist()),
+        counts=False,
+        limits=(0, 1),
+        unit="tie",
+        needs_weights=True,
+    )
 
 
 def _shape(network: Network) -> tuple[int, int | None]:
@@ -52,6 +68,10 @@ def _shape(network: Network) -> tuple[int, int | None]:
 
 def _total(network: Network, _: object) -> Floats:
     return np.array([network.total_weight])
+
+
+def _tail(steps: WeightClasses, network: Network, _: object) -> Floats:
+    return steps.at_least(abs(network.edge_weights)) / max(network.edge_count, 1)
 
 
 def _distribution(
