@@ -265,3 +265,10 @@ def test_in_python_the_interrupt_carries_the_finished_models():
     with pytest.raises(KeyboardInterrupt) as raised:
         gofreport.check(nx.karate_club_graph(), models, 19, statistics="edges", jobs=1)
     assert [model.name for model in raised.value.report.results.models] == ["er"]
+
+
+@pytest.mark.parametrize(("alpha", "status"), [("0.05", 3), ("0.001", 0)])
+def test_a_rejection_fails_on_request_after_the_report_is_written(run, alpha, status):
+    words = "--model", "er", "--alpha", alpha, "--fail-if-rejected", "-o", "fit.json"
+    assert run("check", "club.gml", *QUICK, *words).exit_code == status
+    assert (saved()["models"][0]["verdict"] == "rejected") == bool(status)
