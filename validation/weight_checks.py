@@ -12,6 +12,7 @@ from numpy.random import Generator
 import gofreport
 from gofreport import Network
 from gofreport.core.arrays import Floats, Ints
+from gofreport.results import ModelResult
 from validation.study import each, judged, markdown
 
 NODES, REPLICATES = 60, 99
@@ -174,7 +175,7 @@ ROWS = [
 ]
 
 
-def checked(row: Row, index: int) -> gofreport.results.ModelResult:
+def checked(row: Row, index: int) -> ModelResult:
     rng = np.random.default_rng([zlib.crc32(f"{row.truth}{row.checked_as}".encode()), index])
     structure = row.structures[rng.integers(len(row.structures))]
     truth = world(rng, row.laws[rng.integers(len(row.laws))], *structure)
