@@ -2,8 +2,9 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import get_args
+from typing import Any, get_args
 
+import numpy as np
 from msgspec.structs import replace
 
 from gofreport.comparison import Entrant, criteria
@@ -157,11 +158,10 @@ class Steps:
             result = with_structure(
                 result, network, fit, reference, self.statistics, settings.alpha, self.workers
             )
-            if (
-                settings.spectral_fit
-                and "laplacian_spectrum" in result.statistics
-                and not self._of_series
-            ):
+            spectral = settings.spectral_fit and "laplacian_spectrum" in result.statistics
+            if spectral and self._of_series:
+                result.notes.append("The spectral fit is defined for one network only.")
+            elif spectral:
                 result = replace(
                     result, spectral_fit=self._yardstick.fit(fit.sample, pilot.replicates)
                 )
@@ -198,7 +198,8 @@ class Steps:
     def _with_suggestions(
         self, result: ModelResult, fit: Fit, source: ReferenceDistribution | Pilot | None
     ) -> ModelResult:
-        if self._of_series:
+        if self._of_series and (why := _why_no_suggestions(fit)):
+            result.not_checked["What to add"] = why
             return result
         replicates, streams = (
             source.replicates if source else None,
@@ -256,14 +257,40 @@ class Steps:
         if predicted.reason:
             result.not_checked["Link prediction"] = predicted.reason
         if predicted.scored and self.settings.name_nodes:
-            result = replace(result, named=named_tables(self.network, predicted.scored))
+            result = replace(
+                result, named=named_tables(_told_apart(self.network), predicted.scored)
+            )
         if predicted.scoring:
             assessed = predicted.scoring()
             result = replace(result, prediction=assessed.result)
             self.predictions[result.name] = KeptPredictions(
-                self.network.names, assessed.columns, assessed.recalibrated
+                self.network.names, self._with_labels(assessed.columns), assessed.recalibrated
             )
         return Entrant(result, fit, predicted.scored)
+
+    def _with_labels(self, columns: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(network := self.network, Joined):
+            return columns
+        labels = np.array(network.labels, object)[network.layout.part_of[columns["source"]]]
+        return {"network": labels} | columns
+
+
+def _told_apart(network: Network) -> Network:
+    """With names that say which part each node is in."""
+    if not isinstance(network, Joined):
+        return network
+    named = zip(network.names, network.layout.part_of, strict=True)
+    names = tuple(f"{name} ({network.labels[part]})" for name, part in named)
+    return dataclasses.replace(network, node_set=dataclasses.replace(network.node_set, names=names))
+
+
+def _why_no_suggestions(fit: Fit) -> str | None:
+    """To a model of a series."""
+    if fit.weighted:
+        return "Terms for weights are tried on one network only."
+    if fit.details.unlabelled == "generated" or (fit.refit and not fit.labelled):
+        return "Terms are tried on the networks' own pairs, of which this model says nothing."
+    return None
 
 
 def _gravity(diagnosis: Diagnosis) -> int:

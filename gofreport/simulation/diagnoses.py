@@ -21,7 +21,6 @@ _UNLABELLED = {
     "names": "since its replicates' nodes are not named as the network's are",
     "relabellings": "since its replicates line up with the network hardly better than with its "
     "relabellings",
-    "generated": "since its networks are a set of their own",
 }
 
 
@@ -66,7 +65,9 @@ def diagnose_drawing(fit: Fit, result: ModelResult) -> list[Diagnosis]:
             "draw was redrawn, so the verdict is about the draws that succeed."
         )
         found.append(Diagnosis(kind="failed draws", message=message))
-    if not fit.labelled:
+    if result.unlabelled_by == "generated":
+        found += _of_other_sizes(result)
+    elif not fit.labelled:
         message = (
             f"The model is taken as unlabelled, {_UNLABELLED[result.unlabelled_by]}: its node "
             "numbers mean nothing, so it gets no mixing test, link scores or named nodes."
@@ -79,6 +80,23 @@ def diagnose_drawing(fit: Fit, result: ModelResult) -> list[Diagnosis]:
             message += f" The number of nodes in a replicate is {sizes}."
         found.append(Diagnosis(kind="other nodes", message=message))
     return found
+
+
+def _of_other_sizes(result: ModelResult) -> list[Diagnosis]:
+    """The test of a generated set leaves sizes aside, or else cannot tell their effect apart."""
+    real = [each.nodes for each in result.by_network]
+    if not (real and result.replicate_nodes):
+        return []
+    ends = (min(real), max(real)), result.replicate_nodes
+    overlap = min(most for _, most in ends) - max(least for least, _ in ends) + 1
+    if 2 * overlap > max(most - least + 1 for least, most in ends):
+        return []
+    ours, theirs = (" to ".join(f"{size:,}" for size in dict.fromkeys(each)) for each in ends)
+    message = (
+        f"The real networks have {ours} nodes, and the generated ones {theirs}. Size alone changes "
+        "most statistics, so generate networks of the real ones' sizes."
+    )
+    return [Diagnosis(kind="other nodes", message=message)]
 
 
 def diagnose_replicates(

@@ -1,6 +1,6 @@
 """How odd each part of a series is. Row 0 is the observed network, and all rows count alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gofreport.core.arrays import Floats, Ints
 from gofreport.results import PartResult
-from gofreport.simulation.envelope import GlobalTest, Ranking, combine, noise_in
+from gofreport.simulation.envelope import GlobalTest, Ranking, combine, noise_in, rank_curves
 from gofreport.statistics import Statistic
 
 # The residual eigenvalue is the one statistic that shows groups in a small network without also
@@ -64,43 +64,45 @@ def described(
     return replace(blank, worst=worst, observed=observed, expected=expected, residuals=residuals)
 
 
-def with_parts(
-    pooled: GlobalTest, parts: Oddness
-) -> tuple[GlobalTest, list[PartResult], float | None]:
+@dataclass(frozen=True)
+class SeriesTest(GlobalTest):
+    by_network: list[PartResult]
+    together: float | None  # the adjusted p-value of the parts' total oddness
+
+
+def with_parts(pooled: GlobalTest, rankings: Iterable[Ranking], parts: Oddness) -> SeriesTest:
     """One test of the pooled curves, of the oddest part, and of how odd the parts are together."""
     scores, total = parts.scores, len(pooled.p_values)
-    places = {"pooled": np.rint(pooled.p_values * total).astype(np.int64)}
-    oddest, together = scores.max(axis=0), scores.sum(axis=0)
+    oddest, together, none = scores.max(axis=0), scores.sum(axis=0), np.zeros(total)
+    places = np.rint(pooled.p_values * total).astype(np.int64)
+    tests = {"pooled": Ranking(places, np.max([none, *(x.excess for x in rankings)], axis=0), True)}
     if len(scores) > 1:
-        places["oddest"] = _at_least(oddest, oddest)
-        places["all"] = np.minimum(TOGETHER * _at_least(together, together), total)
-    test = combine({x: Ranking(y, np.zeros(total), True) for x, y in places.items()}, total)
-    least = np.min(list(places.values()), axis=0)
+        gross = rank_curves(oddest[:, None], counts=True).excess * (oddest == oddest.max())
+        tests["oddest"] = Ranking(_at_least(oddest, oddest), gross, True)
+        places = np.minimum(TOGETHER * _at_least(together, together), total)
+        tests["together"] = Ranking(places, none, True)
+    test, usual = combine(tests, total), scores[:, 1:].mean() or 1
+    least = np.min([np.where(x.excess, 0, x.places) for x in tests.values()], axis=0)
 
     def adjusted(name: str, place: int) -> float:
         """Of a statistic or a part, whose place may be the one that its test was given."""
         own = test.adjusted[name]
-        return own if place <= places[name][0] else max(own, float(np.mean(least <= place)))
+        return own if place <= tests[name].places[0] else max(own, float(np.mean(least <= place)))
 
-    results, rows = [], iter(scores)
-    for each in parts.results:
-        if each.reason is None:
-            own = next(rows)
-            alone = each.p_value or float(_at_least(own, own[0]) / total)
-            among = float(test.p_values[0])
-            if len(scores) > 1:
-                among = adjusted("oddest", int(_at_least(oddest, own[0])))
-            else:
-                alone = among
-            each = replace(
-                each,
-                p_value=alone,
-                adjusted_p_value=max(among, alone),
-                oddness=float(own[0] / (scores[:, 1:].mean() or 1)),
-            )
-        results.append(each)
-    by_statistic = {x: adjusted("pooled", round(p * total)) for x, p in pooled.adjusted.items()}
-    return GlobalTest(test.p_values, by_statistic), results, test.adjusted.get("all")
+    def tested(part: PartResult, own: Floats) -> PartResult:
+        alone = among = float(test.p_values[0])
+        if len(scores) > 1:
+            alone = part.p_value or float(_at_least(own, own[0]) / total)
+            among = max(alone, adjusted("oddest", int(_at_least(oddest, own[0]))))
+        return replace(part, p_value=alone, adjusted_p_value=among, oddness=float(own[0] / usual))
+
+    rows = iter(scores)
+    return SeriesTest(
+        test.p_values,
+        {name: adjusted("pooled", round(p * total)) for name, p in pooled.adjusted.items()},
+        [each if each.reason else tested(each, next(rows)) for each in parts.results],
+        test.adjusted.get("together"),
+    )
 
 
 def _at_least(values: Floats, limits: Floats) -> Ints:

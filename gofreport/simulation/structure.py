@@ -11,7 +11,7 @@ from gofreport.core.errors import InputError
 from gofreport.core.joined import Joined
 from gofreport.core.network import Network
 from gofreport.models.protocol import Fit
-from gofreport.results import ModelResult, PartResult, Role
+from gofreport.results import ModelResult, Role
 from gofreport.simulation.diagnoses import (
     diagnose_replicates,
     fewest_replicates,
@@ -81,11 +81,12 @@ def with_structure(
     }
     tested = {name: ranking for name, ranking in rankings.items() if roles[name] != "fitted"}
     test = combine(tested, len(measured.edges))
-    by_network, together = list[PartResult](), None
     if measured.parts:
-        test, by_network, together = with_parts(test, measured.parts)
+        test = with_parts(test, tested.values(), measured.parts)
+        by_network = test.by_network
         if isinstance(network, Joined) and network.series == "collection":
             by_network.sort(key=lambda each: (each.oddness is None, -(each.oddness or 0)))
+        result = replace(result, by_network=by_network, networks_p_value=test.together)
     kept = test.p_values > alpha
     conditioned = reference.kind == "conditional"
     plain = {}
@@ -118,10 +119,11 @@ def with_structure(
         replicate_nodes=measured.sizes,
         failed_draws=(fit.details.failed_draws or [measured.failed])[0],
         statistics=panels,
-        by_network=by_network,
-        networks_p_value=together,
-        diagnoses=result.diagnoses + diagnoses + cautions + ignored_reciprocity(fit, panels),
-        notes=result.notes + notes_on(network, fit, measured),
+        diagnoses=result.diagnoses
+        + diagnoses
+        + cautions
+        + ignored_reciprocity(fit.typical, panels),
+        notes=result.notes + notes_on(network, fit.typical, measured),
         not_checked=reasons
         | {each.title: "It needs a probability for each pair." for each in unscored},
     )

@@ -17,8 +17,11 @@ def evidence(check: EnvelopeCheck, model: str = "the model") -> str:
         pairs = _some(number(check.result.observed[0]), "pair", "has", "have")
         return f"{pairs} an edge at probability 0, or none at probability 1"
     seen, given = _numbers(check)
-    caveat = _OVER[check.result.pooled] + ", by estimate" * check.result.estimated
+    over = _OVER[check.result.pooled] * (seen != "0" or not check.result.unit)
+    caveat = over + ", by estimate" * check.result.estimated
     source = f"{model} {'expects' if check.result.given_fit else 'gives'}"
+    if check.result.pooled == "scaled":
+        source = f"{model} allows"  # for a mean of this many networks
     if not check.leaves:
         source = "the envelope holds"  # the network itself may be what it reaches to
     condition = "given the fitted terms, " * check.result.given_fit

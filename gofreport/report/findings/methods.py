@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from gofreport.report.findings import series
 from gofreport.report.findings.bibliography import known, works
 from gofreport.report.findings.departures import EnvelopeCheck
 from gofreport.report.findings.misfits import degenerate, envelope_checks
@@ -19,7 +20,7 @@ from gofreport.report.wording import (
     sentences,
     uncapital,
 )
-from gofreport.results import ModelResult, Prediction, Results, StatisticResult
+from gofreport.results import ModelResult, NetworkSummary, Prediction, Results, StatisticResult
 
 _SCHEMES = {
     "latin": ("Latin-square cross-validation", ["dabbs2016"]),
@@ -67,9 +68,12 @@ def methods(results: Results) -> Methods:
     version = printable(f"gofreport {audit.versions.get('gofreport', '')}").strip()
     checked = [model for model in results.models if verdict_label(model) != "failed"]
     failed = [model for model in results.models if model not in checked]
+    size = f"{counted(network.nodes, 'node')} and {counted(network.edges, 'edge')}"
+    data = f"{article} {kind} network of {size}"
+    if network.series:
+        data = f"{series.in_a_phrase(network, kind)} ({size} in all)"
     parts = [
-        f"We used {version} (seed {audit.settings.seed}) on {article} {kind} network of "
-        f"{counted(network.nodes, 'node')} and {counted(network.edges, 'edge')}"
+        f"We used {version} (seed {audit.settings.seed}) on {data}"
         + (f" to check {'; '.join(_described(checked))}" if checked else ""),
         f"No result could be obtained for {_names(failed)}" if failed else None,
         f"We left out {counted(network.missing_dyads, 'pair')} of unknown state"
@@ -133,7 +137,9 @@ def _simulation(results: Results, checked: list[ModelResult]) -> list[str]:
     )
     parts = [
         *_for_each(checked, _replicates),
+        *(series.how_pooled(checked, results.network) if results.network.series else []),
         *_for_each(checked, _unlabelled),
+        *_for_each(checked, partial(_parts_left_out, results.network)),
         *_references(checked),
         f"The statistics were {listed(titles)}",
         *_for_each(checked, partial(_left_out, checks)),
@@ -147,11 +153,13 @@ def _simulation(results: Results, checked: list[ModelResult]) -> list[str]:
             f"{_names(some)} {'was' if len(some) == 1 else 'were'} {verdict}"
             for verdict, some in groups.items()
         ]
-        parts.append(
+        parts += [
             "The statistics that had not been fitted were combined in one global envelope "
             f"test by extreme rank length{_cite(['myllymaki2017'])}, in which curves far beyond "
-            f"all others rank first. At level {alpha:g}, {'; '.join(verdicts)}"
-        )
+            "all others rank first",
+            *series.how_tested(tested, results.network),
+            f"At level {alpha:g}, {'; '.join(verdicts)}",
+        ]
     return parts + _for_each(checked, _spectral)
 
 
@@ -190,7 +198,15 @@ def _replicates(model: ModelResult) -> str | None:
         return None
     dependent = model.effective_replicates < model.replicates
     effective = f" ({number(model.effective_replicates)} effectively independent)" * dependent
-    return f"the network was compared with {counted(model.replicates, 'replicate')}{effective}"
+    if model.reference == "permutation":
+        return f"the test used {counted(model.replicates, 'permutation')}"
+    return f"{'each' if model.by_network else 'the'} network was compared with {counted(model.replicates, 'replicate')}{effective}"
+
+
+def _parts_left_out(network: NetworkSummary, model: ModelResult) -> str | None:
+    absent = sum(bool(each.reason) for each in model.by_network)
+    what = counted(absent, series.noun(network))
+    return f"we left out {what} that it could not be tested on" if absent else None
 
 
 def _unlabelled(model: ModelResult) -> str | None:

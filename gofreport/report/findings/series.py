@@ -77,8 +77,8 @@ def rejected_by_parts(model: ModelResult, alpha: float) -> bool:
     return together or bool(standing_out(model, alpha))
 
 
-def of_parts(model: ModelResult, network: NetworkSummary, alpha: float) -> str:
-    """For page one."""
+def of_parts(model: ModelResult, network: NetworkSummary, alpha: float, alone: bool = True) -> str:
+    """For page one. `alone` says that no pooled curve shows a misfit."""
     odd, count, word = standing_out(model, alpha), len(oddest_first(model)), noun(network)
     found = ""
     if len(odd) == 1:
@@ -91,7 +91,7 @@ def of_parts(model: ModelResult, network: NetworkSummary, alpha: float) -> str:
         found = f"{some} {word}s {'stand' if len(odd) < count else 'stands'} out"
         if count > len(odd) or count > _MOST_NAMED:
             found += f"{', most of all' if len(odd) > _MOST_NAMED else ':'} {which}"
-    elif rejected_by_parts(model, alpha):
+    elif alone and rejected_by_parts(model, alpha):
         found = (
             f"No one {word} stands out, but taken together they lie further from what the model "
             f"gives than chance allows (p = {p_value(model.networks_p_value, alpha)})"

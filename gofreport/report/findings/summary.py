@@ -115,7 +115,7 @@ def card_of(model: ModelResult, results: Results, room: int, full: bool) -> Card
         verdict=verdict_label(model),
         test=", ".join(test),
         meaning=sentences(
-            series.of_parts(model, results.network, alpha),
+            series.of_parts(model, results.network, alpha, alone=not findings),
             _meaning(model, findings, alpha, ties_only),
         ),
         points=points,

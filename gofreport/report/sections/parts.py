@@ -31,7 +31,7 @@ def parts(results: Results) -> Section:
     panels = [oddness_panel(x, results, x.name * (len(drawn) > 1), width) for x in drawn]
     caption = (
         f"Oddness sums a {word}'s squared z-scores over the statistics, scaled so that replicates "
-        "average 1. Triangles mark those that stand out even after allowing for the others"
+        "average 1. Any that stand out, even after allowing for the others, are in red"
     )
     residuals = (
         "A residual is the observed value less the replicates' mean, in their standard deviations"

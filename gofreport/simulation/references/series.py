@@ -40,7 +40,10 @@ def choose_for_series(
     assert isinstance(network, Joined)
     if isinstance(fit.stored, GeneratedSet):
         return Permuted.of(network, fit.stored.networks, settings.replicates, streams)
-    if any(isinstance(each, Fit) and (each.conditional or each.refit) for each in fit.parts):
+    if any(
+        isinstance(each, Fit) and (each.conditional or each.refit or each.bootstrap)
+        for each in fit.parts
+    ):
         return _apart(network, fit, pilot, settings, streams)
     if settings.reference in ("conditional", "refit"):
         raise FitError(
