@@ -200,7 +200,8 @@ def _replicates(model: ModelResult) -> str | None:
     effective = f" ({number(model.effective_replicates)} effectively independent)" * dependent
     if model.reference == "permutation":
         return f"the test used {counted(model.replicates, 'permutation')}"
-    return f"{'each' if model.by_network else 'the'} network was compared with {counted(model.replicates, 'replicate')}{effective}"
+    which = "each" if model.by_network else "the"
+    return f"{which} network was compared with {counted(model.replicates, 'replicate')}{effective}"
 
 
 def _parts_left_out(network: NetworkSummary, model: ModelResult) -> str | None:
