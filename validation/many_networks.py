@@ -50,10 +50,14 @@ class World:
         )  # fmt: skip
         if groups:
             block = np.arange(size) % 2
-            chances = np.where(block[:, None] == block, rng.uniform(0.6, 0.9), rng.uniform(0.02, 0.08))
+            chances = np.where(
+                block[:, None] == block, rng.uniform(0.6, 0.9), rng.uniform(0.02, 0.08)
+            )
         return self._network(chances, {"level": level, "age": age}, rng)
 
-    def _network(self, chances: Floats, values: dict[str, Any], rng: Generator) -> gofreport.Network:
+    def _network(
+        self, chances: Floats, values: dict[str, Any], rng: Generator
+    ) -> gofreport.Network:
         size = len(chances)
         is_row = np.arange(size) < size // 2
         pairs = {

@@ -14,6 +14,12 @@ class InputError(ValueError):
     """Bad input. The message names the cause and the cure."""
 
 
+class UnknownName(InputError, KeyError):
+    """For a subscript, where callers expect a KeyError."""
+
+    __str__ = Exception.__str__
+
+
 class FitError(InputError):
     """One model cannot be fitted to this network; the others in a run go on.
 

@@ -15,7 +15,7 @@ from gofreport.pipeline.implied_weights import read_for
 from gofreport.pipeline.running import run
 from gofreport.readers import NetworkLike, ReadingOptions, as_network
 from gofreport.report import Report
-from gofreport.report.kept import KeptPredictions
+from gofreport.report.kept import Kept
 from gofreport.results.settings import (
     DEFAULTS,
     Method,
@@ -118,7 +118,7 @@ def check(
         observed = None if network is None else read_for(models, network, reading)
         models = models or specs.candidates(specs.baselines(_first_part(observed)), settings)
         observed = _checkable(observed, models)
-        kept: dict[str, KeptPredictions] = {}
+        kept = Kept()
         return Report(run(observed, models, settings, statistics, workers, reading, kept), kept)
 
 

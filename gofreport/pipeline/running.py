@@ -20,7 +20,7 @@ from gofreport.prediction import (
     plan_folds,
 )
 from gofreport.report import Report
-from gofreport.report.kept import KeptPredictions
+from gofreport.report.kept import Kept
 from gofreport.results import FORMAT, Results, Settings
 from gofreport.results.settings import (
     listed,
@@ -40,10 +40,10 @@ def run(
     requested: StatisticsLike | None,
     workers: Workers,
     reading: Mapping[str, Any],
-    predictions: dict[str, KeptPredictions] | None = None,
+    memory: Kept | None = None,
 ) -> Results:
-    """Fills `predictions` with each model's scored pairs."""
-    predictions = {} if predictions is None else predictions
+    """Fills `memory` with what results leave out."""
+    memory = memory or Kept()
     streams = Streams(settings.seed)
     network = join(observed) if isinstance(observed, Series) else observed
     if isinstance(observed, Series):
@@ -54,7 +54,7 @@ def run(
         settings = replace(settings, statistics=_as_asked(requested, statistics))
     provenance.created()  # a bad date is found before the long work
     deal = partial(plan_folds, network.ties, settings.cv, settings.folds, settings.repeats, streams)
-    steps = Steps(network, settings, statistics, streams, workers, predictions, cache(deal))
+    steps = Steps(network, settings, statistics, streams, workers, memory, cache(deal))
     finished: dict[str, Entrant] = {}
 
     def results(
@@ -91,7 +91,7 @@ def run(
                 unnamed = dataclasses.replace(observed.reading, source=None)
                 observed = dataclasses.replace(observed, reading=unnamed)
             shorter = results(observed, kept, replace(settings, compare=[]))
-            interrupt.report = Report(shorter, predictions)  # type: ignore[attr-defined]
+            interrupt.report = Report(shorter, memory)  # type: ignore[attr-defined]
             interrupt.add_note("The finished models are in this exception's `report`.")
         raise
 

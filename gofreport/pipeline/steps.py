@@ -25,7 +25,7 @@ from gofreport.prediction import (
     score_forecasts,
 )
 from gofreport.report import draw_networks
-from gofreport.report.kept import KeptPredictions
+from gofreport.report.kept import Kept, KeptPredictions
 from gofreport.results import Diagnosis, ModelResult, Settings
 from gofreport.simulation.diagnoses import diagnose_drawing, diagnose_fitting
 from gofreport.simulation.fit_detection import Pilot
@@ -57,7 +57,7 @@ class Steps:
     statistics: list[Statistic]
     streams: Streams
     workers: Workers
-    predictions: dict[str, KeptPredictions]
+    kept: Kept
     plan: Callable[[], Plan]  # the folds, which all models share
     lists: dict[str, ForecastList] = dataclasses.field(default_factory=dict)
     unmet: Sequence[Statistic] = ()  # asked for by name, and in need of weights
@@ -155,7 +155,7 @@ class Steps:
         # First, so that its scoring runs beside the replicates.
         predicted = self._predict(model, scored, pilot, recognised is not None)
         if pilot and reference:
-            result = with_structure(
+            result, self.kept.curves[result.name] = with_structure(
                 result, network, fit, reference, self.statistics, settings.alpha, self.workers
             )
             spectral = settings.spectral_fit and "laplacian_spectrum" in result.statistics
@@ -263,7 +263,7 @@ class Steps:
         if predicted.scoring:
             assessed = predicted.scoring()
             result = replace(result, prediction=assessed.result)
-            self.predictions[result.name] = KeptPredictions(
+            self.kept.predictions[result.name] = KeptPredictions(
                 self.network.names, self._with_labels(assessed.columns), assessed.recalibrated
             )
         return Entrant(result, fit, predicted.scored)

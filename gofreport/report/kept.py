@@ -1,16 +1,18 @@
-"""What a report holds in memory only, since it names nodes."""
+"""What a report holds in memory only, since it names nodes or is large."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gofreport.core.arrays import Floats
 from gofreport.core.errors import InputError
-from gofreport.results import Population
+from gofreport.report.frames import pandas
+from gofreport.results import ModelResult, Population
 
 if TYPE_CHECKING:
-    import pandas
+    from pandas import DataFrame
 
     from gofreport.prediction import Recalibrated
 
@@ -21,14 +23,10 @@ class KeptPredictions:
     columns: Mapping[str, Any]  # the source and target are places in `names`
     recalibrated: Mapping[Population | None, "Recalibrated"]  # under None, as it was scored
 
-    def frame(self) -> "pandas.DataFrame":
-        try:
-            import pandas
-        except ImportError:
-            raise InputError("The predictions come as a pandas frame. Install pandas.") from None
+    def frame(self) -> "DataFrame":
         names = np.array(self.names, object)
         ends = {end: names[self.columns[end]] for end in ("source", "target")}
-        return pandas.DataFrame({**self.columns, **ends})
+        return pandas().DataFrame({**self.columns, **ends})
 
     def function(self, population: Population | None) -> "Recalibrated":
         if not self.recalibrated:
@@ -40,3 +38,18 @@ class KeptPredictions:
                 "network's probabilities need non-edges that were drawn at random."
             )
         return self.recalibrated[population]
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """By model. A run fills it as it goes."""
+
+    predictions: dict[str, KeptPredictions] = field(default_factory=dict)
+    curves: dict[str, Mapping[str, Floats]] = field(default_factory=dict)  # a row a replicate
+
+    def draws(self, model: ModelResult) -> "DataFrame":
+        curves, names = self.curves[model.name], model.statistics
+        points = [(name, x) for name, each in names.items() for x in each.x]
+        columns = pandas().MultiIndex.from_tuples(points, names=["statistic", "x"])
+        values = np.hstack([curves[name] for name in names])
+        return pandas().DataFrame(values, columns=columns).rename_axis(index="replicate")

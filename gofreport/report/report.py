@@ -1,21 +1,31 @@
 """The report as users hold it."""
 
 import html
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from msgspec.structs import replace
 
-from gofreport.core.errors import InputError
+from gofreport.core.errors import InputError, UnknownName
 from gofreport.core.terminal import encodable
 from gofreport.report.findings import bibliography
 from gofreport.report.findings.methods import methods
 from gofreport.report.findings.summary import short_verdict
-from gofreport.report.kept import KeptPredictions
+from gofreport.report.frames import FrameName, frame
+from gofreport.report.kept import Kept, KeptPredictions
 from gofreport.report.output import files
 from gofreport.report.output.files import EXPORT_FORMATS, ExportFormat, PathLike, Suffix
-from gofreport.results import Paper, Population, Presentation, Results, from_json, to_dict, to_json
+from gofreport.results import (
+    ModelResult,
+    Paper,
+    Population,
+    Presentation,
+    Results,
+    from_json,
+    to_dict,
+    to_json,
+)
 
 if TYPE_CHECKING:
     import pandas
@@ -34,8 +44,8 @@ class Report:
     ----------
     results : Results or bytes
         Typed results, or their JSON.
-    kept : mapping, optional
-        Each model's scored pairs, which `check` passes on in memory.
+    kept : Kept, optional
+        Each model's draws and scored pairs, which `check` passes on in memory.
 
     Attributes
     ----------
@@ -46,17 +56,48 @@ class Report:
     --------
     >>> import gofreport, networkx as nx
     >>> report = gofreport.check(nx.karate_club_graph(), "er", 19, cv="none")
-    >>> report.results.models[0].statistics["triangles"].observed
+    >>> report["er"].statistics["triangles"].observed
     [45.0]
     >>> report.titled("Karate club").save("fit.html")
     """
 
-    def __init__(
-        self, results: Results | bytes, kept: Mapping[str, KeptPredictions] | None = None
-    ) -> None:
+    def __init__(self, results: Results | bytes, kept: Kept | None = None) -> None:
         self._kept = kept
+        self._shown: tuple[Results, bytes] | None = None  # a notebook asks for the page again
         # JSON rounds, so a report made now must start from what a loaded one would hold.
         self.results = from_json(results if isinstance(results, bytes) else to_json(results))
+
+    def __getitem__(self, name: str) -> ModelResult:
+        for model in self.results.models:
+            if model.name == name:
+                return model
+        raise UnknownName(f"There is no model {name!r}. Choose from: {', '.join(map(repr, self))}.")
+
+    def __iter__(self) -> Iterator[str]:
+        return (model.name for model in self.results.models)
+
+    def to_frame(self, table: FrameName = "models") -> "pandas.DataFrame":
+        """One table of the results, with the model's name in its first column.
+
+        Parameters
+        ----------
+        table : {"models", "statistics", "coefficients", "suggestions", "networks"}
+            A row is a model, a point of a curve, a term, or a transition or member of a series.
+        """
+        return frame(self.results, table)
+
+    def replicate_statistics(self, name: str | None = None) -> "pandas.DataFrame":
+        """A row a replicate, and a column for each statistic and x, before any adjustment.
+
+        No file holds them.
+
+        Parameters
+        ----------
+        name : str, optional
+            The model, if there are several.
+        """
+        kept = self._in_memory("replicates")
+        return kept.draws(self[_one_of(kept.curves, name, "replicates were tested")])
 
     def to_dict(self) -> dict[str, Any]:
         """The results as strict JSON data."""
@@ -92,13 +133,13 @@ class Report:
         return self._kept_of(name).function(calibrated_for)
 
     def _kept_of(self, name: str | None) -> KeptPredictions:
+        scored = self._in_memory("pairs").predictions
+        return scored[_one_of(scored, name, "pairs were scored")]
+
+    def _in_memory(self, what: str) -> Kept:
         if self._kept is None:
-            raise InputError("A saved report holds no pairs. Run the check again to get them.")
-        name = next(iter(self._kept)) if name is None and len(self._kept) == 1 else name
-        if name is None or name not in self._kept:
-            scored = ", ".join(map(repr, self._kept)) or "there is none"
-            raise InputError(f"Name a model whose pairs were scored, not {name!r}: {scored}.")
-        return self._kept[name]
+            raise InputError(f"A saved report holds no {what}. Run the check again to get them.")
+        return self._kept
 
     def titled(
         self,
@@ -160,7 +201,11 @@ class Report:
             return to_json(self.results)
         from gofreport.report.output import page
 
-        return page.as_pdf(self.results) if suffix == ".pdf" else page.as_html(self.results)
+        if suffix == ".pdf":
+            return page.as_pdf(self.results)
+        if self._shown is None or self._shown[0] is not self.results:
+            self._shown = self.results, page.as_html(self.results)
+        return self._shown[1]
 
     def figures(self) -> Mapping[str, "Figure"]:
         """The report's figures by name. Each is drawn when it is first asked for."""
@@ -249,6 +294,14 @@ class Report:
             f'<iframe title="gofreport" sandbox="allow-same-origin" srcdoc="{html.escape(page)}" '
             'style="width:100%;height:52rem;border:1px solid #d5dbe1"></iframe>'
         )
+
+
+def _one_of(kept: Mapping[str, object], name: str | None, whose: str) -> str:
+    name = next(iter(kept)) if name is None and len(kept) == 1 else name
+    if name is None or name not in kept:
+        known = ", ".join(map(repr, kept)) or "there is none"
+        raise InputError(f"Name a model whose {whose}, not {name!r}: {known}.")
+    return name
 
 
 def load_report(path: PathLike) -> Report:

@@ -43,7 +43,8 @@ def with_structure(
     statistics: Sequence[Statistic],
     alpha: float,
     workers: Workers,
-) -> ModelResult:
+) -> tuple[ModelResult, dict[str, Floats]]:
+    """Also gives the curves of the replicates that were tested, as they were drawn."""
     replicates, odds = reference.replicates, reference.odds
     reasons = {
         each.title: fit.silent_on[key]
@@ -107,7 +108,7 @@ def with_structure(
     sound = not any(each.kind in NO_VERDICT for each in diagnoses)
     sound &= fit.details.converged or not reference.tests_parameters
     verdict, cautions = judge(not kept[0], sound, reference.cautions, panels.values())
-    return replace(
+    result = replace(
         result,
         verdict=verdict,
         p_value=float(test.p_values[0]) if tested and effective else None,
@@ -127,6 +128,7 @@ def with_structure(
         not_checked=reasons
         | {each.title: "It needs a probability for each pair." for each in unscored},
     )
+    return result, {name: measured.curves[name][1:] for name in panels}
 
 
 def _plain_curves(
