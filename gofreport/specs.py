@@ -280,7 +280,15 @@ def _of_draws(name: str, fit: Fitter, source: Any, spec: str | None = None) -> C
 def _of_foreign(name: str, foreign: Foreign, spec: str | None = None) -> Candidate:
     network = foreign.network
     weighted = bool(network and network.weighted)
-    return Candidate(name, foreign.fit, spec, network, versions=foreign.versions, weighted=weighted)
+    return Candidate(
+        name,
+        foreign.fit,
+        spec,
+        network,
+        versions=foreign.versions,
+        weighted=weighted,
+        fit_series=foreign.fit if foreign.of_series else None,
+    )
 
 
 def _wants_weights(model: Model) -> bool:

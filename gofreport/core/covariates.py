@@ -64,7 +64,7 @@ def pair_covariates(network: Network) -> dict[str, PairCovariate]:
     """Those given with `pairs=`, and the great-circle distance if nodes have positions."""
     nobody = np.zeros(network.size, bool)
     found = {
-        name: PairCovariate(name, partial(_look_up, table, network.rows), nobody)
+        name: PairCovariate(name, partial(look_up, table, network.rows), nobody)
         for name, table in network.node_set.pair_tables.items()
     }
     if (places := _coordinates(network)) and DISTANCE not in map(str.casefold, found):
@@ -126,7 +126,7 @@ def _great_circle(points: tuple[Floats, ...], tails: Ints, heads: Ints) -> Float
     return 2 * EARTH_RADIUS * np.arcsin(np.minimum(chord / 2, 1))
 
 
-def _look_up(table: PairTable, rows: int | None, tails: Ints, heads: Ints) -> Floats:
+def look_up(table: PairTable, rows: int | None, tails: Ints, heads: Ints) -> Floats:
     if rows is not None:
         # Two nodes of one side are no pair, and get an arbitrary value.
         tails, heads = np.minimum(tails, heads), np.maximum(tails, heads)

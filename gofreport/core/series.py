@@ -54,6 +54,10 @@ class Series:
         """The nodes of all members, or those that are in any wave."""
         return self.networks[0].size if self.kind == "waves" else sum(each.size for each in self)
 
+    @property
+    def weighted(self) -> bool:
+        return self.networks[0].weighted
+
     @cached
     def fingerprint(self) -> str:
         """SHA-256 of the kind, and of each network and its absent nodes in order."""

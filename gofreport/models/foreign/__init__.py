@@ -1,5 +1,6 @@
 """Fits made by other tools. None of those is imported unless the object is its own."""
 
+from gofreport.models.foreign.ergmx_btergm import from_btergm
 from gofreport.models.foreign.ergmx_fits import from_ergmx
 from gofreport.models.foreign.graph_tool_fits import from_graph_tool
 from gofreport.models.foreign.graspologic_fits import from_graspologic
@@ -15,6 +16,8 @@ def recognise(obj: object, *, slow_refit: bool = False) -> Foreign | None:
     modules = {kind.__module__ for kind in type(obj).__mro__}
     packages = {module.partition(".")[0] for module in modules}
     if "ergmx" in packages:
+        if type(obj).__name__ == "BtergmFit":
+            return from_btergm(obj)
         return from_ergmx(obj, slow_refit)
     if any(module.startswith("graph_tool.inference") for module in modules):
         return from_graph_tool(obj)

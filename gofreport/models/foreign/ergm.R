@@ -34,6 +34,24 @@ local({
 
   refuse_if <- function(condition, ...) if (isTRUE(condition)) stop(..., call. = FALSE)
 
+  # Of ergm.multi or tergm, which lay the networks side by side as the blocks of one.
+  is_series <- function(network) inherits(network, "combined_networks")
+
+  packages <- function(fit) {
+    network <- fit$network
+    c("ergm", "ergm.multi"[is_series(network)], "tergm"[inherits(network, "tergm_NetSeries")])
+  }
+
+  blocks <- function(network) {
+    ids <- network %v% (network %n% ".blockID.vattr")
+    match(ids, sort(unique(ids)))
+  }
+
+  pair_count <- function(network) {
+    if (!is_series(network)) return(network.dyadcount(network, na.omit = FALSE))
+    sum(tabulate(blocks(network))^2) / (2 - is.directed(network))
+  }
+
   load_fit <- function() {
     refuse_if(
       !requireNamespace("ergm", quietly = TRUE) || packageVersion("ergm") < "4.6",
@@ -45,6 +63,15 @@ local({
     })
     elsewhere <- " Simulate networks from it in R, and check them with --model replicates:FOLDER."
     refuse_if(
+      inherits(fit, "tergm_EGMME"),
+      "It was fitted by EGMME to the long-run statistics of one network, so it has no waves to be ",
+      "checked against. Fit it to the waves with estimate = \"CMLE\"."
+    )
+    if (inherits(fit, "tergm_CMLE")) {
+      class(fit) <- "ergm"
+      fit$estimate <- sub("^C", "", fit$estimate)
+    }
+    refuse_if(
       !identical(class(fit), "ergm"),
       "The file holds an object of class ", class(fit)[1], ", not a plain ergm fit.", elsewhere
     )
@@ -55,9 +82,18 @@ local({
       )
     }
     refuse_if(has.loops(fit$network), "Its network allows loops. Refit it with loops = FALSE.")
-    refuse_if(
-      inherits(fit$network, "combined_networks"), "It models several networks at once.", elsewhere
-    )
+    if (is_series(fit$network)) {
+      refuse_if(
+        is.valued(fit) || !list(fit$network %n% ".blockID.vattr") %in% c(".NetworkID", ".TimeID"),
+        "It models layers, or the values of several networks.", elsewhere
+      )
+    }
+    for (package in packages(fit)) {
+      refuse_if(
+        !require(package, character.only = TRUE, quietly = TRUE),
+        "It needs the package ", package, ": run install.packages('", package, "') in R."
+      )
+    }
     refuse_if(
       !is.null(fit$target.stats),
       "It was fitted to target statistics, so its network is synthetic.", elsewhere
@@ -105,6 +141,17 @@ local({
     )
   }
 
+  answer_series <- function(network) {
+    numbers <- blocks(network)
+    labels <- (network %v% (network %n% ".blockName.vattr"))[match(sort(unique(numbers)), numbers)]
+    if (inherits(network, "tergm_NetSeries")) {
+      about <- (network %n% ".subnetattr")$.TimeID
+      labels <- c(about$.Time[[1]] - about$.TimeDelta[[1]], labels)
+      answer(first_wave = flat_pairs(as.edgelist(about$.PrevNets[[1]][[1]])))
+    }
+    answer(blocks = numbers - 1L, block_labels = as_text(labels))
+  }
+
   # The network's attributes that edgecov could take.
   answer_matrices <- function(network) {
     answer(matrices = character())
@@ -127,15 +174,19 @@ local({
   # Those of the call, and those that the network brings.
   as_constraints <- function(fit) {
     given <- lapply(c(fit$constraints, fit$network %ergmlhs% "constraints"), summands)
-    terms <- setdiff(as.character(unlist(given)), ".")
+    of_blocks <- c('blockdiag(".NetworkID")', 'blockdiag(".TimeID")', 'discord(".PrevNet")')
+    terms <- setdiff(as.character(unlist(given)), c(".", of_blocks))
     paste0(ifelse(seq_along(terms) == 1, "~", ""), terms)
   }
 
   answer_model <- function(fit, model) {
     widths <- nparam(model, byterm = TRUE)
     terms <- model$terms[widths > 0]
+    calls <- vapply(terms, function(x) deparse1(x$call, nlines = 20), "")
+    # tergm rewrites its operators as those of ergm.multi.
+    as_written <- is_series(fit$network) && length(summands(fit$formula)) == length(calls)
     answer(
-      calls = vapply(terms, function(x) deparse1(x$call, nlines = 20), ""),
+      calls = if (as_written) summands(fit$formula) else calls,
       widths = as.integer(widths[widths > 0]),
       independent = vapply(terms, function(x) isFALSE(x$dependence) && is.null(x$map), TRUE),
       written = summands(fit$formula),
@@ -186,17 +237,22 @@ local({
     )
     # Hints to the sampler are listed with the constraints, at a finite priority.
     binding <- Filter(function(x) !any(is.finite(x$priority)), state$proposal$arguments$constraints)
+    if (is_series(network)) {
+      binding <- binding[-match("blockdiag", names(binding))]
+      answer_series(network)
+    }
     joint <- names(Filter(function(x) !isFALSE(x$dependence), binding))
     answer_network(network)
     answer_matrices(network)
     answer_model(fit, state$model)
     answer(
-      versions = c(format(getRversion()), format(packageVersion("ergm"))),
+      packages = packages(fit),
+      versions = c(format(getRversion()), vapply(packages(fit), function(x) format(packageVersion(x)), "")),
       observed = as.double(observed),
       constraints = as.character(setdiff(names(binding), ".attributes")),
       joint_constraints = as.character(joint)
     )
-    entries <- network.dyadcount(network, na.omit = FALSE) * (length(observed) + 2)
+    entries <- pair_count(network) * (length(observed) + 2)
     if (!is.valued(fit) && entries <= given("limit")) {
       table <- changes(fit, with_edges(network, as.edgelist(network)))
       table[, 1:2] <- table[, 1:2] - 1

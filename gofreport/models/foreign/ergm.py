@@ -8,12 +8,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
+from scipy import sparse
 from scipy.special import expit
 
 from gofreport.core.arrays import Bools, Floats, Ints
+from gofreport.core.covariates import look_up
 from gofreport.core.errors import FitError
+from gofreport.core.joined import Joined
+from gofreport.core.limits import MAX_DENSE_NODES
 from gofreport.core.network import Network
 from gofreport.core.pairs import PairSet
+from gofreport.core.series import SeriesKind
 from gofreport.models.abilities import Details, GivenOtherPairs, Likelihood, Predictor
 from gofreport.models.foreign.ergm_chain import BURN_IN, ErgmChain, Walk
 from gofreport.models.foreign.ergm_formula import formula
@@ -75,9 +80,12 @@ class Ergm:
     slow_refit: bool
     fingerprint: str | None = None
     reference: str = ""  # the measure of a valued model, as written; empty for a binary one
+    # Where `network` holds several: their kind, and the numbers of its nodes in a joined network.
+    series: SeriesKind | None = None
+    numbering: Callable[[Network], Ints] | None = None
 
     def fit(self, network: Network, rng: Generator) -> Fit:
-        numbers = align(self.network, network)
+        numbers = self.numbering(network) if self.numbering else align(self.network, network)
         # Attributes of one name may differ between the user's network and the fit's.
         own = _with_attributes_of(self.network, network, numbers)
         named = sorted({name for term in self.terms for name in term.attributes(own)})
@@ -93,6 +101,8 @@ class Ergm:
         values = self.coefficients.tolist()
         titles = ", ".join(dict.fromkeys(term.title(own) for term in self.terms))
         kind = "valued ERGM" if self.reference else "ERGM"
+        if self.series:
+            kind = "temporal ERGM" if self.series == "waves" else "joint ERGM"
         description = f"{kind} with {titles}, fitted by {_METHODS[self.method]} in {self.tool}"
         coefficients = {x: value for x, value in zip(labels, values, strict=True) if x}
         far, separated = self._runaway(held)
@@ -115,7 +125,9 @@ class Ergm:
             "fixed_pairs": fixed,
             "fitted": fitted,
             "related": (related_by(self.terms, self.constraints, own) | matched) - fitted,
-            "details": replace(details, ergm_terms=frozenset(x.words[0] for x in self.terms)),
+            "details": replace(
+                details, ergm_terms=frozenset(x for term in self.terms for x in term.names)
+            ),
         }
         if design and self._is_logistic:
             conditional = design.conditional(network)
@@ -213,6 +225,8 @@ class Ergm:
         independent = self._independent
         if self.changes is None or not (independent & self._estimated).any():
             return None
+        if self.series and network.size > MAX_DENSE_NODES:
+            return None
         columns, free = self.gradient[:, independent], self._estimated[independent]
         values = np.clip(self.coefficients[independent], -CERTAIN, CERTAIN)
         rows = self.changes[:, 2:] @ columns
@@ -308,16 +322,17 @@ def _with_fixed_known(
 
 
 def _looking_up(network: Network, numbers: Ints, pairs: Ints, chances: Floats) -> Predictor:
-    table = np.zeros((network.size, network.size))
-    table[tuple(numbers[pairs].T)] = chances
-    if not network.directed:
-        table = table + table.T
-    return lambda tails, heads: table[tails, heads]
+    tails, heads = numbers[pairs].T
+    table = sparse.csr_array((chances, (tails, heads)), (network.size, network.size))
+    table = table if network.directed else table + table.T
+    return partial(look_up, table if isinstance(network, Joined) else table.toarray(), None)
 
 
 def _with_attributes_of(source: Network, network: Network, numbers: Ints) -> Network:
     places = source.order[np.argsort(numbers)]
-    attributes = {key: tuple(x[i] for i in places) for key, x in source.attributes.items()}
+    attributes = {
+        key: tuple(x[i] for i in places) for key, x in source.attributes.items() if key[:1] != "."
+    }
     return replace(network, node_set=replace(network.node_set, attributes=attributes))
 
 

@@ -4,7 +4,7 @@ The tool gives the design once. What it matches follows from the span of its col
 needs no further call to the tool.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from scipy import optimize, sparse
 from scipy.special import expit
 
 from gofreport.core.arrays import Floats, Ints, cached
+from gofreport.core.joined import Joined
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
 from gofreport.models.abilities import Conditional, Likelihood, LinearDesign
@@ -47,7 +48,7 @@ class PairTerms:
     ) -> "PairTerms":
         """`table` has a row for every pair: its statistics, its offset and its log-odds."""
         distinct, kind = np.unique(table, axis=0, return_inverse=True)
-        for blocks in (_levels(network, attributes), np.arange(network.size)):
+        for blocks in _ever_finer_blocks(network, attributes):
             kinds = np.zeros((blocks.max() + 1,) * 2, np.int32)
             kinds[blocks[tails], blocks[heads]] = kind.ravel()
             if not network.directed:
@@ -176,6 +177,16 @@ class PairTerms:
             options={"initial_trust_radius": radius, "max_trust_radius": 10 * radius, "gtol": 1e-6},
         )
         return self.offset + self.basis @ best.x
+
+
+def _ever_finer_blocks(network: Network, attributes: list[str]) -> Iterator[Ints]:
+    levels = _levels(network, attributes)
+    yield levels
+    if isinstance(network, Joined):
+        parts = network.layout.part_of
+        for classes in (np.bincount(parts)[parts], parts):
+            yield split_by_side(network, levels * network.size + classes)
+    yield np.arange(network.size)
 
 
 def _levels(network: Network, attributes: list[str]) -> Ints:

@@ -5,10 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from gofreport.core.covariates import pair_covariates
 from gofreport.core.network import Network
 from gofreport.statistics.levels import identifying, printable_levels
 
 QUOTED = re.compile(r"""(["'`])((?:\\.|(?!\1).)*)\1""")
+# They apply the terms within them to each network of a series.
+_OPERATORS = ("N", "Form", "Persist", "Diss", "Cross", "Change")
+_OF_EVERY_NETWORK = re.compile(r"(?:N|Cross)\(1\)~")
 _ONE_A_NODE = re.compile("sender|receiver|sociality")
 
 # Patterns in the names of terms and constraints, and the topics that those bear on.
@@ -65,6 +69,18 @@ class Term:
         return re.findall(r"[^\W\d][\w.]*", QUOTED.sub("", self.call))
 
     @property
+    def names(self) -> list[str]:
+        """Its own, and for an operator on a series those of the terms within it."""
+        name = self.words[0]
+        if name not in _OPERATORS:
+            return [name]
+        inner, count = QUOTED.sub("", self.call).partition("(")[2], 1
+        while count:
+            inner, count = re.subn(r"\([^()]*\)", "", inner)
+        terms = re.split("[,)]", inner)[0].rpartition("~")[2]
+        return [name, *re.findall(r"[^\W\d][\w.]*", terms)]
+
+    @property
     def quoted(self) -> set[str]:
         return {text for _, text in QUOTED.findall(self.call)}
 
@@ -96,7 +112,8 @@ class Term:
     def title(self, network: Network) -> str:
         name = next((word for word in self.words if word != "offset"), "offset")
         attributes = ", ".join(self.attributes(network))
-        title = f"{name}({attributes})" if attributes else name
+        within = "; ".join(filter(None, [" + ".join(self.names[1:]), attributes]))
+        title = f"{name}({within})" if within else name
         return f"offset({title})" if all(x.startswith("offset(") for x in self.labels) else title
 
 
@@ -109,7 +126,8 @@ def _runs(label: str) -> set[str]:
 def related_by(terms: Sequence[Term], constraints: Iterable[str], network: Network) -> set[str]:
     words = {word for term in terms for word in term.words} - set(network.attributes)
     related = {f"mixing:{name}" for term in terms for name in term.attributes(network)}
-    related |= {f"pair:{name}" for term in terms for name in term.quoted}
+    covariates = pair_covariates(network)
+    related |= {f"pair:{name}" for term in terms for name in term.quoted & covariates.keys()}
     if network.weighted:
         related |= {f"weighted_{name}" for name in related}
     for pattern, topics in [
@@ -123,9 +141,16 @@ def related_by(terms: Sequence[Term], constraints: Iterable[str], network: Netwo
 
 def fitted_by(terms: Sequence[Term], network: Network) -> set[str]:
     """Statistics that are terms. Those that a sum of terms gives are found in ergm_pairs.py."""
-    labels = {label for term in terms for label in term.labels}
+    whole = (term for term in terms if not {"subset", "weights"} & set(term.words))
+    labels = {_OF_EVERY_NETWORK.sub("", label) for term in whole for label in term.labels}
     table = _FITTED_BY_LABEL | ({} if network.directed else _FITTED_IF_UNDIRECTED)
     fitted = {table[label] for label in labels & set(table)}
+    # Any two of them give the ties that were formed, and those that were kept.
+    counted = {
+        re.sub("Diss", "Persist", x) for x in labels if re.fullmatch(r"(\w+\(1\)~)?edges", x)
+    }
+    if len(counted) > 1:
+        fitted |= {"edges", "turnover"}
     if "edges" in fitted and "asymmetric" in labels:
         fitted.add("mutual_dyads")
     if sum(label.startswith("triadcensus.") for label in labels) >= (15 if network.directed else 3):

@@ -22,28 +22,41 @@ from gofreport.core.pairs import pair_keys
 from gofreport.models.abilities import Details, PosteriorSampler
 from gofreport.models.foreign.ergm import MAX_CHANGES, Ergm, conditional_probabilities
 from gofreport.models.foreign.ergm_chain import first_interval
+from gofreport.models.foreign.ergm_series import SideBySide
 from gofreport.models.foreign.ergm_terms import Term
 from gofreport.models.foreign.source import ELSEWHERE, Foreign, align, pairs_for_tool, with_matrices
 from gofreport.models.protocol import SLOW, Fit, Refit
 from gofreport.readers import as_network
+from gofreport.readers.cells import as_text, tidy
 
 
 def from_ergmx(fit: Any, slow_refit: bool) -> Foreign:
     kind = type(fit).__name__
+    if kind == "EgmmeFit":
+        raise InputError(
+            "It was fitted by EGMME to the long-run statistics of one network, so it has no waves "
+            'to be checked against. Fit it to the waves with estimate="CMLE".'
+        )
     if kind not in ("ErgmFit", "BergmFit", "ErgmmFit"):
         raise InputError(
-            f"Of ergmx, the fits of ergm, bergm and ergmm can be checked, but not a {kind}. "
-            + ELSEWHERE
+            "Of ergmx, the fits of ergm, tergm, btergm, bergm and ergmm can be checked, but not "
+            f"a {kind}. {ELSEWHERE}"
         )
     model = fit.model if kind == "ErgmmFit" else fit._model
     theirs = getattr(model, "binary", model.network)
-    if theirs.combined:
-        raise InputError(f"This fit models several networks at once. {ELSEWHERE}")
+    if theirs.combined and ("_layers" in theirs.graph_attributes or theirs is not model.network):
+        raise InputError(f"It models layers, or the values of several networks. {ELSEWHERE}")
     if getattr(model, "target", None) is not None:
         raise InputError(
             f"This fit has target statistics, so its network is synthetic. {ELSEWHERE}"
         )
-    network, versions = _network(theirs, _values(model, theirs)), {"ergmx": version("ergmx")}
+    versions = {"ergmx": version("ergmx")}
+    if theirs.combined:
+        whole = plain_network(theirs)
+        ergm = as_ergm(fit, whole, kind == "BergmFit", slow_refit)
+        name = "ergmx temporal ERGM" if theirs.series else "ergmx joint ERGM"
+        return _several(theirs, whole).foreign(ergm, name, versions)
+    network = _network(theirs, _values(model, theirs))
     tables = model.network.graph_attributes.items()
     matrices = {str(key): x for key, x in tables if isinstance(x, np.ndarray) and x.ndim == 2}
     network = with_matrices(network, matrices)
@@ -51,7 +64,9 @@ def from_ergmx(fit: Any, slow_refit: bool) -> Foreign:
         latent = partial(_fit_latent, fit, network, slow_refit)
         return Foreign(network, latent, "ergmx latent space", versions)
     name = "ergmx Bayesian ERGM" if kind == "BergmFit" else "ergmx ERGM"
-    return Foreign(network, _ergm(fit, network, kind == "BergmFit", slow_refit).fit, name, versions)
+    return Foreign(
+        network, as_ergm(fit, network, kind == "BergmFit", slow_refit).fit, name, versions
+    )
 
 
 def _values(model: Any, theirs: Any) -> Floats | None:
@@ -86,7 +101,39 @@ def _network(theirs: Any, weights: Floats | None = None) -> Network:
     )
 
 
-def _ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Ergm:
+def plain_network(combined: Any) -> Network:
+    """Several networks as one, with numbers for names."""
+    return Network.build(
+        list(map(str, range(combined.n))),
+        *combined.edges.T,
+        directed=combined.directed,
+        is_row=combined.mode == 1 if combined.bipartite else None,
+        attributes={
+            key: tidy(list(map(as_text, x)))
+            for key, x in combined.attributes.items()
+            if key != "name"
+        },
+        missing=tuple(combined.missing.T),
+        reading=Reading(format="ergmx fit", node_order="the fit's network"),
+    )
+
+
+def _several(theirs: Any, whole: Network) -> SideBySide:
+    blocks, names = theirs.blocks, list[str]()
+    for part in (block.network for block in blocks):
+        is_igraph = hasattr(part.source, "vs")
+        names += map(
+            as_text, part.attributes.get("name", range(part.n)) if is_igraph else part.source
+        )
+    about, first = [block.attributes for block in blocks], None
+    labels = [each[".Time" if theirs.series else ".NetworkName"] for each in about]
+    if theirs.series:
+        labels.insert(0, labels[0] - about[0][".TimeDelta"])
+        first = blocks[0].prev.edges.astype(np.int64)
+    return SideBySide.of(whole, names, theirs.block_ids(), list(map(as_text, labels)), first)
+
+
+def as_ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Ergm:
     model, engine = fit._model, _Engine(fit, bayesian)
     terms = [
         Term(as_written(term), tuple(model.names[place]), term.dyad_independent and not term.curved)
@@ -95,7 +142,10 @@ def _ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Ergm:
     sample = None if bayesian or fit.sample is None else fit.sample[0]
     every = 0 if bayesian else fit._estimate.interval
     interval = first_interval(network.edge_count, sample, every, network.weighted)
-    entries = (network.pair_count + network.missing_count) * (model.n_stats + 2)
+    pairs = network.pair_count + network.missing_count
+    if blocks := model.network.blocks:
+        pairs = sum(block.network.n**2 for block in blocks) // (2 - network.directed)
+    entries = pairs * (model.n_stats + 2)
     has_changes = entries <= MAX_CHANGES and not network.weighted
     constraints = {type(x).__name__.lower(): x.dyad_dependent for x in model.constraints.items}
     free = None
@@ -147,7 +197,11 @@ def as_written(term: Any) -> str:
 
 
 def _changes(model: Any, edges: Ints) -> Floats:
-    statistics, _, pairs = model.core.mple_data(edges)
+    space = None
+    if model.network.combined:  # the pairs within the networks, whatever the constraints
+        free = np.zeros_like(model.fixed)
+        space = replace(model, constraints=type(model.constraints)(), fixed=free).space
+    statistics, _, pairs = model.core.mple_data(edges, space)
     table, sides = np.column_stack([pairs, statistics]), model.network.mode
     return table if sides is None else table[sides[pairs[:, 0]] != sides[pairs[:, 1]]]
 

@@ -13,12 +13,14 @@ from numpy.random import Generator
 
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.errors import FitError, InputError
+from gofreport.core.joined import join
 from gofreport.core.network import Network, Reading
 from gofreport.models.foreign.ergm import MAX_CHANGES, Ergm
 from gofreport.models.foreign.ergm_chain import first_interval
+from gofreport.models.foreign.ergm_series import SideBySide
 from gofreport.models.foreign.ergm_terms import Term
 from gofreport.models.foreign.rscript import RError, run_r
-from gofreport.models.foreign.source import Foreign, with_matrices
+from gofreport.models.foreign.source import Foreign, usable_names, with_matrices
 
 
 def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign:
@@ -32,6 +34,8 @@ def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign
         ) from None
     answer = run_r("read", saved, seed=0, limit=MAX_CHANGES)
     network = with_matrices(_network(answer, file.name), _matrices(answer))
+    several = _several(answer, network) if "blocks" in answer else None
+    named = join(several.series) if several else network
     width = len(answer["observed"])
     labels = iter(answer["labels"])
     terms = [
@@ -40,10 +44,10 @@ def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign
             answer["calls"], answer["widths"], answer["independent"], strict=True
         )
     ]
-    engine = _Engine(saved, quotable=all(all(term.printable_labels(network)) for term in terms))
+    engine = _Engine(saved, quotable=all(all(term.printable_labels(named)) for term in terms))
     sample = answer["sample"].reshape(-1, width) if "sample" in answer else None
     model = Ergm(
-        tool="R's ergm",
+        tool=f"R's {answer['packages'][-1]}",
         citations=("hunter2008", "krivitsky2023"),
         network=network,
         terms=terms,
@@ -73,17 +77,24 @@ def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign
         slow_refit=slow_refit,
         fingerprint=sha256(saved).hexdigest(),
     )
-    versions = dict(zip(("R", "ergm"), answer["versions"], strict=True))
-    return Foreign(network, model.fit, f"ergm:{file.name}", versions)
+    versions = dict(zip(("R", *answer["packages"]), answer["versions"], strict=True))
+    name = f"ergm:{file.name}"
+    return (
+        several.foreign(model, name, versions)
+        if several
+        else Foreign(network, model.fit, name, versions)
+    )
+
+
+def _several(answer: Mapping[str, Any], whole: Network) -> SideBySide:
+    first = answer["first_wave"].reshape(-1, 2) if "first_wave" in answer else None
+    return SideBySide.of(whole, answer["names"], answer["blocks"], answer["block_labels"], first)
 
 
 def _network(answer: Mapping[str, Any], source: str) -> Network:
     size, names = int(answer["size"][0]), answer["names"]
     is_row = [bool(i < answer["rows"][0]) for i in range(size)] if len(answer["rows"]) else None
-    assumptions: tuple[str, ...] = ()
-    if "" in names or len(set(zip(is_row or [True] * size, names, strict=True))) < size:
-        names = [str(number) for number in range(1, size + 1)]
-        assumptions = ("Nodes are numbered from 1, since their names are absent or repeat.",)
+    names, assumptions = usable_names(names, is_row)
     edges, missing = answer["edges"], answer["missing"]
     (response,) = answer.get("response", [None])
     return Network.build(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -11,20 +11,34 @@ from gofreport.core.arrays import Floats, Ints
 from gofreport.core.covariates import pair_covariates
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network
-from gofreport.core.pairs import pair_keys
+from gofreport.core.pairs import PairSet, pair_keys
+from gofreport.core.series import Series
 from gofreport.models.protocol import Fit
 from gofreport.readers.pair_covariates import with_pair_covariates
 
-_CURE = "Leave the network out, and the fit's own is used."
+OWN_CURE = "Leave the network out, and the fit's own is used."
 ELSEWHERE = "Simulate networks from it yourself, and pass the list of them as the model."
 
 
 @dataclass(frozen=True)
 class Foreign:
-    network: Network | None  # the observed network, if the fit carries it
+    network: Network | Series | None  # the observed network, if the fit carries it
     fit: Callable[[Network, Generator], Fit]  # refuses a network that the tool did not fit
     name: str
     versions: Mapping[str, str] = field(default_factory=dict)  # of the tools that simulate it
+    of_series: bool = False  # `fit` takes a joined network
+
+
+def usable_names(
+    names: Sequence[str], is_row: Sequence[bool] | None
+) -> tuple[Sequence[str], tuple[str, ...]]:
+    """With what had to be assumed."""
+    if all(names) and len(set(zip(is_row or [True] * len(names), names, strict=True))) == len(
+        names
+    ):
+        return names, ()
+    numbers = [str(number) for number in range(1, len(names) + 1)]
+    return numbers, ("Nodes are numbered from 1, since their names are absent or repeat.",)
 
 
 def with_matrices(network: Network, matrices: Mapping[str, Floats]) -> Network:
@@ -54,7 +68,7 @@ def align(own: Network, network: Network) -> Ints:
     if (own.kind, own.size, own.rows) != (network.kind, network.size, network.rows):
         raise InputError(
             f"The model was fitted to another network: {_shape(own)}, not {_shape(network)}. "
-            + _CURE
+            + OWN_CURE
         )
     if own.names == network.names and not _differences(own, network, np.arange(own.size)):
         return own.order
@@ -67,11 +81,11 @@ def align(own: Network, network: Network) -> Ints:
         unknown = sorted(set(own.names) - set(network.names)) or own.names
         raise InputError(
             "The model was fitted to other nodes: the network lacks "
-            f"{', '.join(map(repr, unknown[:3]))}, or has them on the other side. {_CURE}"
+            f"{', '.join(map(repr, unknown[:3]))}, or has them on the other side. {OWN_CURE}"
         )
     raise InputError(
         "The model was fitted to another network on these nodes: "
-        f"{_differences(own, network, np.arange(own.size))} of the pairs differ. {_CURE}"
+        f"{_differences(own, network, np.arange(own.size))} of the pairs differ. {OWN_CURE}"
     )
 
 
@@ -107,10 +121,9 @@ def _differences(own: Network, network: Network, numbers: Ints) -> int:
 
 def pairs_for_tool(network: Network, numbers: Ints) -> tuple[Ints, Ints]:
     """The edges and the missing pairs as rows of two, in the tool's numbering."""
-    nodes, places = np.arange(network.size), np.argsort(numbers)
-    unseen = network.is_pair(nodes[:, None], nodes) & ~network.observed_mask()
+    places, pairs = np.argsort(numbers), replace(network, missing=PairSet()).pairs()
     edges = places[np.column_stack(network.edges)]
-    missing = places[np.argwhere(unseen if network.directed else np.triu(unseen))]
+    missing = places[np.column_stack(pairs)[network.missing.contains(*pairs)]]
     return (edges, missing) if network.directed else (np.sort(edges), np.sort(missing))
 
 

@@ -50,6 +50,9 @@ def read_series(kind: SeriesKind, source: Any, options: Mapping[str, Any]) -> Se
             cut = bool(options.get("largest_component"))
             networks.append(finished(member.raw, directed, reading, hints, cut))
     networks = with_pairs(networks, members, options.get("pairs"))
+    if kind == "waves":
+        check_size(len({name for each in networks for name in each.names}) * len(networks))
+        networks = on_all_nodes(networks)
     files = tuple(members.files)
     reading = Reading(
         source=_source(files),
@@ -82,7 +85,9 @@ def _source(files: Sequence[str]) -> str | None:
 def series_of(
     kind: SeriesKind, networks: Sequence[Network], labels: Sequence[str], reading: Reading
 ) -> Series:
-    """From networks that are read. `reading` has what is known of the whole."""
+    """From networks that are read, and share their nodes if waves.
+
+    `reading` has what is known of the whole."""
     notes = [*reading.assumptions, *_merged([each.reading.assumptions for each in networks])]
     formats = list(dict.fromkeys(each.reading.format for each in networks))
     counts = {
@@ -91,8 +96,6 @@ def series_of(
     }
     given: tuple[str, ...] = ()
     if kind == "waves":
-        check_size(len({name for each in networks for name in each.names}) * len(networks))
-        networks = on_all_nodes(networks)
         if absent := sum(int((~present(each)).sum()) for each in networks):
             notes.append(
                 f"Nodes are absent from a wave, where their pairs are missing: {absent:,} times."
