@@ -15,7 +15,7 @@ from gofreport.core.arrays import Floats, Ints
 from gofreport.results import ModelResult
 from validation.study import each, judged, markdown
 
-NODES, REPLICATES = 60, 99
+NODES = 60
 MOST_FALSE_ALARMS, LEAST_POWER = 0.08, 0.85
 
 Law = Callable[[Floats, Generator], Floats]
@@ -57,8 +57,10 @@ class World:
         return means[:rows, rows:] if rows else means if self.empty.directed else means + means.T
 
 
-def world(rng: Generator, law: Law, effects: bool, groups: bool) -> World:
-    kind, group = rng.integers(3), rng.integers(rng.integers(2, 5), size=NODES)
+def world(
+    rng: Generator, law: Law, levels: tuple[float, float], effects: bool, groups: bool
+) -> World:
+    kind, group = int(rng.integers(3)), rng.integers(rng.integers(2, 5), size=NODES)
     empty = Network.build(
         [f"{node:02}" for node in range(NODES)],
         [],
@@ -72,7 +74,7 @@ def world(rng: Generator, law: Law, effects: bool, groups: bool) -> World:
     sender, receiver = rng.normal(0, effects * rng.uniform(0.3, 1), (2, NODES))
     logs = sender[tails] + (receiver if empty.directed else sender)[heads]
     means = np.exp(logs + groups * rng.uniform(0.5, 1.5) * (group[tails] == group[heads]))
-    means *= 0.2 * 100 ** rng.random() / means.mean()
+    means *= np.exp(rng.uniform(*np.log(levels))) / means.mean()
     family = [["er:", "sbm:by=group,"], ["beta:", "dcsbm:by=group,"]][effects][groups]
     return World(empty, tails, heads, means, law, f"{family}weights=poisson")
 
@@ -148,6 +150,8 @@ class Row:
     model: Callable[[World, Network], Any]
     structures: tuple[tuple[bool, bool], ...]  # whether there are node effects, and groups
     is_true: bool = False
+    levels: tuple[float, float] = (0.2, 20)  # of the mean weight of a pair
+    least_power: float = LEAST_POWER
 
 
 ANY_LAW, COUNTS = (poisson, overdispersed, amounts, signed), (poisson, overdispersed)
@@ -155,6 +159,7 @@ EFFECTS = ((True, False),)
 SOME = (*EFFECTS, (False, True), (True, True))
 ANY = (*SOME, (False, False))
 TWICE = "Counts with twice Poisson's variance"
+SHUFFLED = "its own sampler, with the weights shuffled among the ties"
 
 ROWS = [
     Row("Any law", "its own sampler", ANY_LAW, specified, ANY, True),
@@ -168,7 +173,12 @@ ROWS = [
     Row(
         TWICE, "a Poisson sampler fitted to the strengths", (overdispersed,), to_strengths, EFFECTS
     ),
-    Row("Any law", "its own sampler, with the weights shuffled", ANY_LAW, shuffled, SOME),
+    Row("Counts, 1 to 20 a pair", SHUFFLED, COUNTS, shuffled, SOME, levels=(1, 20)),
+    Row("Amounts or signed weights", SHUFFLED, (amounts, signed), shuffled, SOME),
+    # Most ties then have weight 1, and shuffling changes little.
+    Row(
+        "Counts, 0.2 to 1 a pair", SHUFFLED, COUNTS, shuffled, SOME, levels=(0.2, 1), least_power=0
+    ),
     Row("Any law", "the observed weights, shuffled", ANY_LAW, shuffled_in_place, SOME),
     Row("Any law", "its own sampler, times 1.5", ANY_LAW, partial(scaled, 1.5), ANY),
     Row("Any law", "its own sampler, times 1,000", ANY_LAW, partial(scaled, 1000), ANY),
@@ -178,10 +188,10 @@ ROWS = [
 def checked(row: Row, index: int) -> ModelResult:
     rng = np.random.default_rng([zlib.crc32(f"{row.truth}{row.checked_as}".encode()), index])
     structure = row.structures[rng.integers(len(row.structures))]
-    truth = world(rng, row.laws[rng.integers(len(row.laws))], *structure)
+    truth = world(rng, row.laws[rng.integers(len(row.laws))], row.levels, *structure)
     observed, options = truth.draw(rng), {"cv": "none", "spectral_fit": False, "progress": False}
     model = row.model(truth, observed)
-    report = gofreport.check(observed, model, REPLICATES, index, jobs=1, **options)  # type: ignore[arg-type]
+    report = gofreport.check(observed, model, 99 if row.is_true else 199, index, jobs=1, **options)  # type: ignore[arg-type]
     return report.results.models[0]
 
 
@@ -198,12 +208,15 @@ def _rejected(row: Row, count: int, first: int) -> float:
     return _rates(row, count, first)[0]
 
 
-def table(count: int) -> str:
+def table(most: int) -> str:
     lines = []
     for row in ROWS:
+        count = most if row.is_true else most // 2
         rejected, inconclusive = _rates(row, count)
-        target = (0.0, MOST_FALSE_ALARMS) if row.is_true else (LEAST_POWER, 1.0)
+        target = (0.0, MOST_FALSE_ALARMS) if row.is_true else (row.least_power, 1.0)
         shown = judged(rejected, count, *target, partial(_rejected, row))
         kind = "true" if row.is_true else "wrong"
-        lines.append([row.truth, row.checked_as, kind, shown, f"{100 * inconclusive:.0f}"])
-    return markdown(["Truth", "Checked as", "Model", "Rejected %", "Inconclusive %"], lines)
+        lines.append([row.truth, row.checked_as, kind, count, shown, f"{100 * inconclusive:.0f}"])
+    return markdown(
+        ["Truth", "Checked as", "Model", "Networks", "Rejected %", "Inconclusive %"], lines
+    )

@@ -129,7 +129,7 @@ class Network:
         The given order is kept as the stated one if `reading.node_order` says what stated it.
         """
         reading = reading or Reading(node_order="the names as given")
-        directed = directed and is_row is None
+        directed = bool(directed) and is_row is None
         sides = [False] * len(names) if is_row is None else [not row for row in is_row]
         labels = list(zip(sides, names, strict=True))
         if len(set(labels)) < len(labels):

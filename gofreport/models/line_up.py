@@ -20,6 +20,20 @@ LEAST_LIKELIHOOD_RATIO = 4
 
 
 def lines_up(network: Network, replicates: Sequence[Network], rng: Generator) -> bool:
+    """By their ties or, if they have weights, by their heavy ties."""
+    if _ties_line_up(network, replicates, rng):
+        return True
+    weighted = network.weighted and all(each.weighted for each in replicates)
+    return weighted and _ties_line_up(_heavy(network), list(map(_heavy, replicates)), rng)
+
+
+def _heavy(network: Network) -> Network:
+    (tails, heads), weights = network.edges, network.edge_weights
+    kept = weights > (np.quantile(weights, 2 / 3) if len(weights) else 0)
+    return network.with_edges(tails[kept], heads[kept])
+
+
+def _ties_line_up(network: Network, replicates: Sequence[Network], rng: Generator) -> bool:
     """By either of two scores: for having the same edges, and for having the same hubs.
 
     The network must beat every relabelling. Where the replicates themselves line up too weakly

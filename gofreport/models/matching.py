@@ -126,7 +126,7 @@ def match(
             raw.keep_edges(~ties.is_unseen(raw))
             settled.append(raw)
     for nodes in dict.fromkeys([network, whole]):
-        placed = _placed(settled, nodes)
+        placed = _placed(settled, nodes, treatment.weighted)
         if len(placed) == len(settled):
             if labelled or not placed:
                 return Matching(nodes, treatment)
@@ -191,12 +191,12 @@ def _of_other_nodes(
     return mistake if shared.edge_count and lines_up(shared, renumbered, rng) else generator
 
 
-def _placed(raws: Iterable[RawGraph], network: Network) -> list[Network]:
+def _placed(raws: Iterable[RawGraph], network: Network, weighted: bool = False) -> list[Network]:
     """Those that go on the network's nodes. Blanking its missing pairs would line them up."""
     complete, placed = replace(network, missing=PairSet()), []
     for raw in raws:
         with suppress(InputError):
-            placed.append(aligned(replace(raw), complete))
+            placed.append(aligned(replace(raw), complete, weighted))
     return placed
 
 

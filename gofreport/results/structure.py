@@ -43,6 +43,7 @@ Topic: TypeAlias = Literal[
     "triads",
     "weight total",
     "weights",
+    "dispersion",
     "strengths",
     "weight placement",
     "weighted reciprocity",

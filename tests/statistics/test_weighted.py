@@ -1,11 +1,13 @@
 """The statistics of weights, against dense arrays, networkx and graphs solved by hand."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import networkx as nx
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import rel_entr
 
 from gofreport.core.errors import InputError
 from gofreport.statistics.weighted.classes import WeightClasses
@@ -104,6 +106,19 @@ def test_moments_and_shared_partners(network):
     assert curve(network, "weighted_closure") == pytest.approx(closure)
     expected = relative_weights(partners[matrix != 0], matrix[matrix != 0])
     assert_allclose(curve(network, "weight_by_shared_partners"), expected)
+
+
+def test_dispersion_and_correlation(network):
+    table = abs(dense(network))[: network.rows, network.rows :]
+    joint = table / table.sum()
+    expected = np.outer(joint.sum(axis=1), joint.sum(axis=0))
+    assert curve(network, "weight_dispersion") == pytest.approx(rel_entr(joint, expected).sum())
+    logs, products = np.log(abs(network.edge_weights)), []
+    for row in np.vstack(list(ends(network).values())):
+        scores = (np.log(abs(row[row != 0])) - logs.mean()) / logs.std()
+        if len(scores) > 1:
+            products += [np.mean([a * b for a, b in combinations(scores, 2)])] * len(scores)
+    assert curve(network, "weight_correlation") == pytest.approx(np.mean(products))
 
 
 def test_weighted_mixing(network):

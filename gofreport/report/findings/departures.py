@@ -99,11 +99,11 @@ class EnvelopeCheck:
         gaps = np.abs(self.observed - self.mean) * self._weights
         gap = float(np.nansum(gaps[self.beyond != 0]))
         whole = float(np.nansum(self._larger * self._weights))
-        if self.result.topic in ("assortativity", "weighted reciprocity"):
+        if self.name in ("assortativity", "weighted_reciprocity", "weight_correlation"):
             whole = 0.5  # a correlation of 0.02 against 0.001 is no large misfit
         if self.name == "weights":  # pairs without a tie may be any multiple of the rest
             whole = float(np.nansum((self._larger * self._weights)[self.x != 0]))
-        if self.result.ranks or self.result.topic == "weight placement":
+        if self.result.ranks or (self.result.spans and self.result.shape == "curve"):
             gap = abs(self.observed - self.mean)[self.worst]
             whole = max(self.at_worst("observed"), self.at_worst("mean"))
         return min(1, gap / whole) if whole else 0.0

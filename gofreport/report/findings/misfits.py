@@ -40,6 +40,7 @@ _SUBJECTS = {
     "triads": ("small subgraphs", "are"),
     "weight total": ("the total weight", "is"),
     "weights": ("weights", "are"),
+    "dispersion": ("the dispersion of weights", "is"),
     "strengths": ("strengths", "are"),
     "weight placement": ("the placing of heavy ties", "is"),
     "weighted reciprocity": ("weighted reciprocity", "is"),
