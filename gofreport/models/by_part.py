@@ -20,6 +20,7 @@ from gofreport.models.families.family import smoothed_density
 from gofreport.models.protocol import Fit, Fitter, Refit
 from gofreport.readers.alignment import by_name
 
+MOST_LISTED_WAVES = 4
 NO_PAIRS = "It has no observed pair."
 
 
@@ -83,7 +84,7 @@ def fit_of_parts(network: Joined, parts: Sequence[Fit | str]) -> Fit:
         silent_on={key: why for each in fits for key, why in each.silent_on.items()},
         labelled=all_have("labelled"),
         likelihood=partial(_likelihood, network, parts) if all_have("likelihood") else None,
-        details=_details(fits),
+        details=_details(fits, _wave_labels(network, parts)),
         releases_gil=all_have("releases_gil"),
         weighted=all_have("weighted"),
         parts=tuple(parts),
@@ -194,15 +195,34 @@ def _likelihood(network: Joined, parts: Sequence[Fit | str]) -> Likelihood:
     )
 
 
-def _details(fits: Sequence[Fit]) -> Details:
-    """What holds for all. One part's coefficients are printed only if it is the only part."""
+def _wave_labels(network: Joined, parts: Sequence[Fit | str]) -> list[str]:
+    """Of the transitions that have a fit, if they are few enough to list their coefficients."""
+    if network.series != "waves" or len(parts) > MOST_LISTED_WAVES:
+        return []
+    return [x for x, fit in zip(network.labels, parts, strict=True) if isinstance(fit, Fit)]
+
+
+def _details(fits: Sequence[Fit], waves: Sequence[str]) -> Details:
+    """What holds for all, and the coefficients of the only part or of each of the `waves`."""
     each = [fit.details for fit in fits]
     if len(each) == 1:
         return each[0]
     notes = [note for note in each[0].notes if all(note in own.notes for own in each)]
     if unconverged := sum(not own.converged for own in each):
         notes.append(f"{unconverged:,} of the {len(each):,} fits did not converge.")
+
+    def by_wave(field: str) -> dict[str, float]:
+        named = zip(waves, (getattr(own, field) for own in each), strict=False)
+        return {f"{name}, wave {wave}": x for wave, values in named for name, x in values.items()}
+
     return Details(
+        coefficients=by_wave("coefficients"),
+        standard_errors=by_wave("standard_errors"),
+        runaway=tuple(
+            name and f"{name}, wave {wave}"
+            for wave, own in zip(waves, each, strict=False)
+            for name in own.runaway
+        ),
         notes=tuple(notes),
         citations=tuple(dict.fromkeys(key for own in each for key in own.citations)),
         converged=2 * unconverged < len(each),

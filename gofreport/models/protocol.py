@@ -224,7 +224,9 @@ class Fit:
 
     @property
     def tie_dyads(self) -> DyadOdds | None:
-        """The law of its ties, if that has reciprocity."""
+        """The law of its ties, if that has reciprocity. With memory, that of its new ties."""
+        if self.memory:
+            return self.memory.dyads
         law = self.weights.ties if isinstance(self.weights, TwoParts) else self.dyads
         return law if isinstance(law, DyadOdds) else None
 

@@ -156,7 +156,8 @@ def _calibration(
         untestable=source.untestable,
         model_null=null,
         rate=source.listed.rate if source.listed and source.scored.rates is not None else None,
-        mutual=fit.tie_dyads.mutual if fit and fit.tie_dyads else source.mutual,
+        mutual=source.mutual
+        or (dyads.mutual if fit and (dyads := fit.typical.tie_dyads) else None),
     )
 
 

@@ -75,7 +75,7 @@ class _NextWave:
             None if fit.probabilities else MONTE_CARLO,
             (note,),
             density=smoothed_density(self.training),
-            mutual=_mutual(fit),
+            mutual=fit.tie_dyads.mutual if fit.tie_dyads else None,
         )
 
     def estimation_null(
@@ -131,11 +131,6 @@ def _listed(wave: Network, rng: Generator) -> Listing:
     old = np.array(previous.edges)[:, wave.is_observed(*previous.edges)]
     tails, heads = np.hstack([old, [pairs.tails[others], pairs.heads[others]]])
     return Listing(tails, heads, np.append(np.ones(old.shape[1]), pairs.rates[others]))
-
-
-def _mutual(fit: Fit) -> float | None:
-    dyads = fit.memory.dyads if fit.memory else fit.tie_dyads
-    return dyads.mutual if dyads else None
 
 
 def _flipped(

@@ -7,7 +7,14 @@ import msgspec
 from gofreport.results.common import Record
 
 Mechanism: TypeAlias = Literal[
-    "degrees", "attribute", "pair covariate", "groups", "closure", "reciprocity", "dispersion"
+    "degrees",
+    "attribute",
+    "pair covariate",
+    "groups",
+    "closure",
+    "reciprocity",
+    "dispersion",
+    "memory",
 ]
 # How an attribute or a pair covariate enters: same level, level effects, a rate for each pair of
 # levels, the sum of two numbers, their absolute difference, a pair's value, or its logarithm;

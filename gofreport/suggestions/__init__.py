@@ -5,18 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 from numpy.random import Generator
 
 from gofreport.core.arrays import Floats, Ints, cached
 from gofreport.core.joined import Joined
 from gofreport.core.network import Network
 from gofreport.models.abilities import GivenOtherPairs, Predictor
-from gofreport.models.by_part import by_pair
+from gofreport.models.by_part import by_pair, by_part
+from gofreport.models.family_specs import families_in
+from gofreport.models.memory import Memory
 from gofreport.models.protocol import Fit
 from gofreport.prediction.frequencies import count_edges, smoothed
-from gofreport.results import ModelResult
+from gofreport.results import ModelResult, Settings
 from gofreport.results.suggestions import Suggestion
-from gofreport.simulation.replicates import Replicates, evenly
+from gofreport.simulation.fit_detection import Pilot
+from gofreport.simulation.references.series import choose_for_series
+from gofreport.simulation.replicates import Replicates, evenly, unconditional
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
 from gofreport.suggestions import (
@@ -25,6 +30,7 @@ from gofreport.suggestions import (
     degrees,
     dispersion,
     groups,
+    memory,
     pair_covariates,
     reciprocity,
 )
@@ -36,7 +42,7 @@ from gofreport.suggestions.screening import screen
 from gofreport.suggestions.search import MOST_SUGGESTIONS, Search, Step
 from gofreport.suggestions.term import Setting, Term
 
-MECHANISMS = attributes, pair_covariates, degrees, reciprocity, closure, groups
+MECHANISMS = memory, attributes, pair_covariates, degrees, reciprocity, closure, groups
 # After these, a misfit says nothing about which terms the model lacks.
 UNRELIABLE = ("degenerate", "not converged", "drift")
 FEWEST_REPLICATES, MOST_REPLICATES, MOST_STORED = 19, 79, 199
@@ -67,7 +73,9 @@ def suggest(
     inquiry = _Inquiry(setting, fit, result, alpha, streams, workers)
     if fit.weighted:
         return inquiry.of_weights(network, few)
-    return list(written(setting, fit, result, inquiry.steps(network, few)))
+    return inquiry.of_memory(network, few) or list(
+        written(setting, fit, result, inquiry.steps(network, few))
+    )
 
 
 @dataclass(frozen=True)
@@ -94,13 +102,17 @@ class _Inquiry:
         return _trials([*self.terms, *self.laws])
 
     def steps(
-        self, network: Network, few: Replicates | None, heavy: HeavyTies | None = None
+        self,
+        network: Network,
+        few: Replicates | None,
+        heavy: HeavyTies | None = None,
+        only: Sequence[Term] = (),
     ) -> list[Step]:
         """`network` and its replicates are binary."""
         fit, setting, labelled = self.fit, self.setting, self.result.labelled
         if not _can_be_fitted(free := setting.network):
             return []
-        p_values = _screened(network, self.terms, few, labelled, self.workers)
+        p_values = _screened(network, only or self.terms, few, labelled, self.workers)
         left = {term: p for term, p in p_values.items() if p * self.trials[term] <= self.alpha}
         # The search for groups is costly, so it needs some sign of a misfit.
         if not any(term.count or self.result.verdict != "not rejected" for term in left):
@@ -126,6 +138,29 @@ class _Inquiry:
         return list(
             Search(samples[0], samples[1:], shadowed, left, self.trials, self.alpha).steps()
         )
+
+    def of_memory(self, network: Network, few: Replicates | None) -> list[Suggestion]:
+        """Ties that persist would repeat any accident of one wave, so memory is added first.
+
+        A family is then fitted again with it, and other terms are tried on top of that.
+        """
+        fit, result = self.fit, self.result
+        term = [each for each in self.terms if each.mechanism == "memory"]
+        steps = self.steps(network, few, only=term) if term else []
+        found = list(written(self.setting, fit, result, steps))
+        if not (found and result.spec and result.family and not result.wrapper):
+            return found
+        streams = self.streams.child("memory")
+        mended = by_part(Memory(families_in(result.spec)[0][1]).fit)(network, streams.rng())
+        pilot = Pilot(
+            network, unconditional(network, mended, MOST_STORED, streams), self.workers, True
+        )
+        reference = choose_for_series(mended, pilot, Settings(), streams.child("structure"))
+        result = structs.replace(result, wrapper="memory")
+        rest = suggest(
+            network, mended, result, reference.replicates, self.alpha, streams, self.workers
+        )
+        return [*found, *rest][:MOST_SUGGESTIONS]
 
     def of_weights(self, network: Network, few: Replicates | None) -> list[Suggestion]:
         """Terms are sought among the heavy ties, and then a law with those terms in the model."""
@@ -169,6 +204,8 @@ def _is_conditional(fit: Fit) -> bool:
 
 def _has(fit: Fit, term: Term) -> bool:
     """Whether the model has the term, or one with which ergm would find it collinear."""
+    if term.mechanism == "memory":
+        return fit.typical.memory is not None
     if term.mechanism == "reciprocity":
         return fit.typical.tie_dyads is not None or "mutual" in fit.details.ergm_terms
     own = {"closure": closure.ERGM_TERMS, "degrees": degrees.ERGM_TERMS}
@@ -238,7 +275,7 @@ def _shadowed(fit: Fit, setting: Setting, labelled: bool) -> frozenset[str]:
     if fit.typical.law:
         # Fitted effects count a pair's own edge among those that could give it a partner.
         return frozenset({"closure"} if setting.has_degrees else ())
-    structural = {"degrees", "groups", "closure", "reciprocity"}
+    structural = {"memory", "degrees", "groups", "closure", "reciprocity"}
     return frozenset(structural | ({"attribute", "pair covariate"} if labelled else set()))
 
 

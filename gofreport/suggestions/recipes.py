@@ -21,6 +21,7 @@ _OPTIONS: dict[Form, str] = {
 }  # fmt: skip
 _OF_LOGARITHM: dict[Form, Form] = {"log": "value", "log cov": "cov", "log absdiff": "absdiff"}
 MOST_MIXED, MOST_ENTRIES = 400, 4 * 10**7  # that a spec may ask of a family: rates, and memory
+_SEPARABLE = frozenset({"Form", "Persist", "Diss"})  # tergm's operators
 _BLOCK_MODELS = "er", "beta", "sbm", "dcsbm"
 
 
@@ -34,7 +35,9 @@ def written(
         language: Language = "ergm term"
         # No family has closure, nor weights that are returned.
         in_family = {"closure": False, "reciprocity": recipe.mutual}.get(term.mechanism, True)
-        if setting.ergm:
+        if term.mechanism == "memory":
+            text, extends, language = _with_memory(setting, fit, result, recipe)
+        elif setting.ergm:
             text, extends = " + ".join(_ergm_terms(setting, term, present)), True
         elif term.mechanism == "dispersion" and not place and result.family:
             text, extends, language = _own_spec(result, term.forms[0]), True, "spec"
@@ -49,9 +52,17 @@ def written(
             continue
         if result.family == "graphon" and recipe.hidden != "graphon":
             extends = False  # blocks have taken the place of the smoothing
-        if isinstance(network, Joined):
+        if isinstance(network, Joined) and term.mechanism != "memory":
             if language != "spec" and network.series == "collection":
                 text = f"N(~{text})"
+            elif language == "spec":
+                # A model that is not built in has memory too, or that would have been suggested.
+                remembers = result.wrapper == "memory" or not (result.family or setting.law)
+                text = "memory:" * (remembers and network.series == "waves") + text
+            elif language == "ergm formula":
+                text = f"Form(~{text}) + Persist(~edges)"
+            elif not _SEPARABLE.isdisjoint(fit.details.ergm_terms):
+                text = f"Form(~{text})"
             # These share their coefficients, where the model had a set for each part.
             shares = language != "spec" or (text.startswith("logit") and not recipe.nodes)
             extends &= not (shares and fit.typical is not fit)
@@ -66,6 +77,17 @@ def written(
             forms=list(term.forms),
             groups=recipe.blocks if step.gain.groups and recipe.hidden == "sbm" else None,
         )
+
+
+def _with_memory(
+    setting: Setting, fit: Fit, result: ModelResult, recipe: "_Recipe"
+) -> tuple[str, bool, Language]:
+    if setting.ergm:
+        separable = not _SEPARABLE.isdisjoint(fit.details.ergm_terms)
+        return f"{'Persist' if separable else 'Change'}(~edges)", True, "ergm term"
+    if result.family and not result.wrapper:
+        return f"memory:{result.spec}", True, "spec"
+    return "memory:" + (recipe.spec(setting.network, False) or ["er"])[0], False, "spec"
 
 
 def law_of(network: Network, fit: Fit) -> str | None:

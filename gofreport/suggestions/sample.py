@@ -10,6 +10,8 @@ from scipy.special import expit, logit
 from gofreport.core.arrays import Bools, Floats, Ints, Pairs, cached
 from gofreport.core.joined import Joined
 from gofreport.core.network import Network
+from gofreport.core.pairs import PairSet
+from gofreport.core.transitions import once_tied
 
 FEWEST_SAMPLED, FEWEST_A_PART, SAMPLED_AN_EDGE = 40_000, 1000, 4
 SUREST = 1e-9  # so that no pair that a model rules out makes a gain infinite
@@ -46,11 +48,18 @@ class Sample:
         return cls(network, tails, heads, weights, logit(chances))
 
     def by_part(self) -> Iterator[tuple[Ints, "Sample"]]:
-        """Of a series: each part's rows, and those as a sample of its own."""
+        """Of a series: each part's rows, and those as a sample of its own.
+
+        A wave's old ties are left out, since the search for groups takes every pair to be unlikely.
+        """
         network = self.network
         assert isinstance(network, Joined)
         own = network.layout.own_number
-        for part, rows in zip(network.parts, network.by_part(self.tails), strict=True):
+        for whole, places in zip(network.parts, network.by_part(self.tails), strict=True):
+            part, rows = whole, places
+            if part.previous:
+                part = part.hide(PairSet(once_tied(part, either_way=False)))
+                rows = rows[part.is_observed(own[self.tails[rows]], own[self.heads[rows]])]
             yield (
                 rows,
                 replace(

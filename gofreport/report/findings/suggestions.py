@@ -47,7 +47,7 @@ def _term(suggestion: Suggestion, weighted: bool) -> str:
         return f"unobserved groups, about {count} in all" if count else "unobserved groups"
     if suggestion.mechanism == "degrees":
         return f"a term for {'strengths' if weighted else 'degrees'}"
-    return suggestion.mechanism
+    return "memory of the last wave" if suggestion.mechanism == "memory" else suggestion.mechanism
 
 
 def _p_value(suggestion: Suggestion, alpha: float) -> str:
