@@ -85,9 +85,29 @@ def _flag(name: str, text: str) -> Decorator:
     return click.option(name, is_flag=True, default=None, help=text)
 
 
+def _one_or_more(_: object, __: object, files: Sequence[str]) -> str | list[str] | None:
+    return list(files) if files[1:] else next(iter(files), None)
+
+
+def _networks(required: bool) -> Decorator:
+    return click.argument("network", nargs=-1, required=required, callback=_one_or_more)
+
+
 _reading = _options(
-    click.option("--nodes", metavar="FILE", help="A node table: isolates and attributes."),
-    click.option("--pairs", metavar="FILE", help="Pair covariates: source, target and columns."),
+    click.option(
+        "--nodes",
+        metavar="FILE",
+        multiple=True,
+        callback=_one_or_more,
+        help="A node table: isolates and attributes.",
+    ),
+    click.option(
+        "--pairs",
+        metavar="FILE",
+        multiple=True,
+        callback=_one_or_more,
+        help="Pair covariates: source, target and columns.",
+    ),
     click.option("--directed/--undirected", default=None, help="Override the file's direction."),
     _flag("--bipartite/--no-bipartite", "Read two sets of nodes, or one."),
     click.option("--columns", metavar="SOURCE,TARGET[,WEIGHT]", help="An edge list's columns."),
@@ -100,6 +120,11 @@ _reading = _options(
     click.option("--weight", metavar="NAME", help="The weights' column or edge attribute."),
     click.option("--min-weight", type=float, help="The least weight that is an edge."),
     _flag("--largest-component", "Keep the largest component."),
+    _flag("--waves", "The networks are one network over time."),
+    _flag("--collection", "The networks are separate."),
+    click.option("--split-by", metavar="COLUMN", help="What tells a table's networks apart."),
+    click.option("--bin", metavar="WIDTH", help="A period for raw times: 10, 6h, 1d, 1mo."),
+    click.option("--untied", metavar="isolate|absent", help="A node without a tie in a wave."),
 )
 _running = _options(
     click.option("-m", "--model", multiple=True, metavar="[NAME=]SPEC", help="A model. Repeats."),
@@ -131,7 +156,7 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("network", required=False)
+@_networks(required=False)
 @_running
 @_writing
 @_reading
@@ -173,10 +198,11 @@ def main() -> None:
 @_flag("--name-nodes", "Name the worst-fitted nodes and pairs.")
 @_flag("--embed-data", "Put the network itself in the report.")
 @_flag("--fail-if-rejected", "Exit with 3 if a model is rejected.")
-def check(network: str | None, model: Sequence[str], **options: Any) -> None:
+def check(network: str | list[str] | None, model: Sequence[str], **options: Any) -> None:
     """Check models against NETWORK. With no --model, check er, beta and dcsbm.
 
     Those and sbm take mutual=yes for reciprocity, which the defaults have on a directed network.
+    Several files, a folder or one file of several networks need --waves or --collection.
 
     \b
     Your own fit:  probabilities:FILE  predictions:FILE  replicates:FOLDER
@@ -191,7 +217,8 @@ def check(network: str | None, model: Sequence[str], **options: Any) -> None:
 
     models = [specs.split_name(argument) for argument in model]
     texts = [each if isinstance(each, str) else next(iter(each.values())) for each in models]
-    inputs = [network, options["nodes"], options["pairs"]]
+    given = network, options["nodes"], options["pairs"]
+    inputs = [path for each in given for path in (each if isinstance(each, list) else [each])]
     inputs += [path for text in texts for path in specs.paths_in(text)]
     writing = {
         key: options.pop(key)
@@ -213,12 +240,13 @@ def check(network: str | None, model: Sequence[str], **options: Any) -> None:
 
 
 @main.command()
-@click.argument("network")
+@_networks(required=True)
 @_reading
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def inspect(network: str, as_json: bool, **reading: Any) -> None:
+def inspect(network: str | list[str], as_json: bool, **reading: Any) -> None:
     """Show how NETWORK is read."""
     from gofreport.core.covariates import pair_covariates
+    from gofreport.core.series import Series, present
     from gofreport.provenance import summarise
     from gofreport.readers import read_network
     from gofreport.results import to_dict
@@ -230,11 +258,20 @@ def inspect(network: str, as_json: bool, **reading: Any) -> None:
         return
     assumptions = summary.pop("assumptions")
     del summary["attribute_fingerprints"], summary["pair_fingerprints"]
-    summary["pair_covariates"] = list(pair_covariates(read))
+    for key in ("files", *["series", "networks", "sizes"] * (not summary["series"])):
+        del summary[key]
+    first = read[0] if isinstance(read, Series) else read
+    summary["pair_covariates"] = list(pair_covariates(first))
     for key, value in summary.items():
         _answer(f"{key.replace('_', ' ').capitalize():<17}{_in_words(value)}")
     for assumption in assumptions:
         _answer(f"{'Assumed':<17}{assumption}")
+    if isinstance(read, Series):
+        for label, given, each in zip(
+            read.labels, read.given_labels or read.labels, read, strict=True
+        ):
+            counts = f"{present(each).sum():,} nodes, {each.edge_count:,} edges"
+            _answer(f"{'Network':<17}{label}{f' ({given})' * (given != label)}: {counts}")
 
 
 @main.command()
@@ -252,10 +289,12 @@ def render(report: str, **writing: Any) -> None:
 
 @main.command()
 @click.argument("report")
-@click.argument("network", required=False)
+@_networks(required=False)
 @_running
 @_reading
-def verify(report: str, network: str | None, model: Sequence[str], **options: Any) -> None:
+def verify(
+    report: str, network: str | list[str] | None, model: Sequence[str], **options: Any
+) -> None:
     """Rerun REPORT and compare. The exit status is 1 if it is not confirmed."""
     from gofreport import specs, verification
 
@@ -280,7 +319,7 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 def _in_words(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return ", ".join(map(_in_words, value)) or "none"
     if isinstance(value, int | float):
         return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"

@@ -23,34 +23,28 @@ from gofreport.core.command_words import (
     file_words,
     model_words,
     option_words,
+    reading_words,
 )
 from gofreport.core.errors import InputError
 from gofreport.core.joined import join
 from gofreport.core.network import Network, Reading, Treatment
-from gofreport.core.series import Series, present
+from gofreport.core.series import Series, present, with_absent
 from gofreport.readers.cells import number
 from gofreport.readers.networks import recorded
 from gofreport.results import Audit, EmbeddedNetwork, ModelResult, NetworkSummary, Settings
-from gofreport.results.run import AsRead
+from gofreport.results.run import AsRead, EmbeddedMember
 from gofreport.results.settings import DEFAULTS
 from gofreport.specs import Candidate
 
 LIBRARIES = ("gofreport", "numpy", "scipy", "numba", "networkx")
+_DAMAGED = "The network embedded in the report is damaged. Use another copy."
 _version = cache(version)
 
 
 def summarise(network: Network | Series) -> NetworkSummary:
     if isinstance(network, Series):
-        sizes = [int(present(each).sum()) for each in network]
-        return msgspec.structs.replace(
-            summarise(join(replace(network, kind="collection"))),
-            nodes=network.size,
-            fingerprint=network.fingerprint,
-            series=network.kind,
-            networks=len(network),
-            sizes=(min(sizes), max(sizes)),
-        )
-    reading, rows = network.reading, network.rows
+        return _of_series(network)
+    reading = network.reading
     return NetworkSummary(
         nodes=network.size,
         edges=network.edge_count,
@@ -62,7 +56,7 @@ def summarise(network: Network | Series) -> NetworkSummary:
         repeats_merged=reading.repeats_merged,
         weights_ignored=reading.weights_ignored,
         total_weight=network.total_weight if network.weighted else None,
-        parts=None if rows is None else [rows, network.size - rows],
+        parts=_parts(network),
         pairs=network.pair_count,
         density=network.edge_count / network.pair_count if network.pair_count else None,
         isolates=int(np.sum(network.out_degrees + network.in_degrees == 0)),
@@ -79,6 +73,29 @@ def summarise(network: Network | Series) -> NetworkSummary:
         node_order=reading.node_order,
         assumptions=list(reading.assumptions),
     )
+
+
+def _of_series(series: Series) -> NetworkSummary:
+    """Edges, pairs and isolates are summed over the networks. A node of waves counts once."""
+    whole, sizes = (
+        summarise(join(replace(series, kind="collection"))),
+        [int(present(each).sum()) for each in series],
+    )
+    return msgspec.structs.replace(
+        whole,
+        nodes=series.size,
+        parts=_parts(series[0]) if series.kind == "waves" else whole.parts,
+        isolates=whole.isolates - (whole.nodes - sum(sizes)),
+        fingerprint=series.fingerprint,
+        series=series.kind,
+        networks=len(series),
+        sizes=(min(sizes), max(sizes)),
+        files=list(series.reading.files),
+    )
+
+
+def _parts(network: Network) -> list[int] | None:
+    return None if network.rows is None else [network.rows, network.size - network.rows]
 
 
 def audit(
@@ -115,7 +132,27 @@ def _machine() -> dict[str, str]:
     }
 
 
-def embed(network: Network) -> EmbeddedNetwork:
+def embed(network: Network | Series) -> EmbeddedNetwork:
+    if isinstance(network, Series):
+        members = [
+            EmbeddedMember(
+                label=label,
+                network=embed(each),
+                parts=_parts(each),
+                absent=np.flatnonzero(~present(each)).tolist(),
+            )
+            for label, each in zip(network.labels, network, strict=True)
+        ]
+        read = msgspec.convert(network.reading, AsRead, from_attributes=True)
+        return EmbeddedNetwork(
+            names=[],
+            edges=[],
+            missing=[],
+            attributes={},
+            stated_order=None,
+            reading=read,
+            members=members,
+        )
     tails, heads = network.missing.listed
     once = network.directed | (tails < heads)
     order, treatment = network.node_set.stated_order, network.reading.treatment
@@ -133,12 +170,30 @@ def embed(network: Network) -> EmbeddedNetwork:
         redirected=treatment.redirected,
         largest_component=treatment.uncut is not None,
         uncut=embed(whole) if whole else None,
-        uncut_parts=summarise(whole).parts if whole else None,
+        uncut_parts=_parts(whole) if whole else None,
         reading=msgspec.convert(network.reading, AsRead, from_attributes=True),
         pair_covariates={
             name: [(int(i), int(j), str(x)) for i, j, x in zip(*sparse.find(table), strict=True)]
             for name, table in network.node_set.pair_tables.items()
         },
+    )
+
+
+def embedded_data(data: EmbeddedNetwork, summary: NetworkSummary) -> Network | Series:
+    if not summary.series:
+        return embedded_network(data, summary)
+    networks = []
+    for member in data.members:
+        each = embedded_network(
+            member.network, msgspec.structs.replace(summary, parts=member.parts)
+        )
+        networks.append(with_absent(each, np.isin(np.arange(each.size), member.absent)))
+    nodes = {(each.rows, each.names) for each in networks}
+    if len(networks) < 2 or not data.reading or (summary.series == "waves" and len(nodes) > 1):
+        raise InputError(_DAMAGED)
+    labels = tuple(member.label for member in data.members)
+    return Series(
+        summary.series, tuple(networks), labels, Reading(**msgspec.structs.asdict(data.reading))
     )
 
 
@@ -159,7 +214,7 @@ def embedded_network(data: EmbeddedNetwork, summary: NetworkSummary) -> Network:
         or any(len(values) != size for values in data.attributes.values())
         or not all(0 <= node < size for pair in (*data.edges, *data.missing) for node in pair)
     ):
-        raise InputError("The network embedded in the report is damaged. Use another copy.")
+        raise InputError(_DAMAGED)
     stated: dict[str, Any] = {
         "format": "data embedded in a report",
         "node_order": summary.node_order,
@@ -212,13 +267,14 @@ def command(
     carrier: str | None,
 ) -> str | None:
     """The command that repeats a run, if all that it took came from files."""
-    source = None if carrier else read.source
+    is_series = bool(reading.keys() & {"waves", "collection"})
+    files = [] if carrier else read.files if is_series else [read.source] * bool(read.source)
     objects = PYTHON_OBJECT in reading.values() or not all(model.spec for model in models)
-    if objects or not (source or carrier):
+    if objects or not (files or carrier):
         return None
-    words = ["gofreport", "check", *file_words(source)]
+    words = ["gofreport", "check", *file_words(*files)]
     for key, value in reading.items():
-        words += ["--undirected"] if key == "directed" and not value else option_words(key, value)
+        words += reading_words(key, value)
     words += model_words([(model.name, str(model.spec)) for model in models])
     defaults = msgspec.structs.asdict(DEFAULTS)
     for key, value in msgspec.structs.asdict(settings).items():

@@ -7,8 +7,15 @@ FILE_OPTIONS = frozenset({"nodes", "pairs"})  # the reading options that name a 
 PYTHON_OBJECT = "(a Python object)"  # recorded in place of such a name
 
 
-def file_words(name: str | None) -> list[str]:
-    return [f"./{name}" if name.startswith("-") else name] if name else []
+def file_words(*names: str | None) -> list[str]:
+    return [f"./{name}" if name.startswith("-") else name for name in names if name]
+
+
+def reading_words(key: str, value: Any) -> list[str]:
+    """An option that names a file for each network is repeated."""
+    if isinstance(value, list):
+        return [word for name in value for word in option_words(key, name)]
+    return ["--undirected"] if key == "directed" and not value else option_words(key, value)
 
 
 def model_words(models: Sequence[tuple[str, str]]) -> list[str]:

@@ -13,7 +13,7 @@ from gofreport.models.supplied import ModelLike
 from gofreport.pipeline.failures import naming
 from gofreport.pipeline.implied_weights import read_for
 from gofreport.pipeline.running import run
-from gofreport.readers import NetworkLike, ReadingOptions, as_network
+from gofreport.readers import NetworkLike, ReadingOptions, SeriesLike, as_network
 from gofreport.report import Report
 from gofreport.report.kept import Kept
 from gofreport.results.settings import (
@@ -34,7 +34,7 @@ MAX_JOBS = 1024
 
 
 def check(
-    network: NetworkLike | Series | None = None,
+    network: NetworkLike | SeriesLike | None = None,
     model: ModelLike | None = None,
     replicates: int = DEFAULTS.replicates,
     seed: int = DEFAULTS.seed,

@@ -75,7 +75,7 @@ def run(
             models=[each.result for each in entrants],
             comparison=comparison,
             audit=record,
-            data=provenance.embed(network) if settings.embed_data else None,
+            data=provenance.embed(observed) if settings.embed_data else None,
         )
 
     try:

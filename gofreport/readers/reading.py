@@ -11,7 +11,15 @@ from gofreport.core.errors import InputError, naming_keywords, refuse_unknown
 from gofreport.core.limits import MAX_NETWORKS
 from gofreport.core.network import Network
 from gofreport.core.series import Series, SeriesKind
-from gofreport.readers.networks import Codes, Layout, NetworkLike, NodeTableLike, read_one, recorded
+from gofreport.readers.networks import (
+    Codes,
+    Layout,
+    NetworkLike,
+    NodeTableLike,
+    are_files,
+    read_one,
+    recorded,
+)
 from gofreport.readers.objects import is_graph
 from gofreport.readers.pair_covariates import PairsLike, with_pair_covariates
 from gofreport.readers.questions import Options, Question, spelt_out
@@ -142,24 +150,15 @@ def read_network(
     kind = _kind(path, options)
     if isinstance(path, Series) and options.keys() <= {kind}:
         return path
-    if isinstance(path, Network) and not path.weighted and (weighted or weight is not None):
-        path = _with_its_weights(
-            path, {k: options[k] for k in ("weighted", "weight") if k in options}
-        )
+    wants_weights = weighted or weight is not None
+    if isinstance(path, Network | Series) and wants_weights and not path.weighted:
+        asked: Options = {key: options[key] for key in ("weighted", "weight") if key in options}
+        path = _with_its_weights(path, asked)
         if path.weighted:
             options.pop("weight", None)
-    source: Any = path
-    if (
-        kind
-        and not (
-            is_path(path)
-            or is_graph(path)
-            or is_several(path)
-            or isinstance(path, Series | Mapping)
-        )
-        and (hasattr(path, "__iter__") or hasattr(path, "__getitem__"))
-    ):
-        source = list(islice(source, MAX_NETWORKS + 1))
+        if isinstance(path, Series) and path.weighted and options.keys() <= {kind, "weighted"}:
+            return path
+    source = _kept(path) if kind else path
 
     def read(answers: Options) -> Network | Series:
         given = options | answers
@@ -175,9 +174,9 @@ def read_network(
         return found
     reading = replace(found.reading, options={**found.reading.options, **recorded(options)})
     # An object is held on to only where it plainly has more to give.
-    has_more = is_path(path) or reading.weights_ignored or reading.repeats_merged
-    if not kind and has_more and can_be_read_again(path):
-        reading = replace(reading, again=partial(read_network, path, **options))
+    has_more = is_path(path) or reading.files or reading.weights_ignored or reading.repeats_merged
+    if has_more and (can_be_read_again(path) or is_several(path)):
+        reading = replace(reading, again=partial(read_network, source, **options))
     return replace(found, reading=reading)
 
 
@@ -189,10 +188,19 @@ def can_be_read_again(source: Any) -> bool:
     return not is_path(source) or Path(source).expanduser().is_file()
 
 
-def _with_its_weights(network: Network, options: Options) -> Network:
+def _with_its_weights(network: Network | Series, options: Options) -> Network | Series:
     """From its source, unless either has been changed since."""
     again = network.reading.again
     return again(**options) if again and again().fingerprint == network.fingerprint else network
+
+
+def _kept(source: Any) -> Any:
+    """A generator or a data set as a list, since a question has it read more than once."""
+    is_whole = is_path(source) or is_graph(source) or is_several(source)
+    is_iterable = hasattr(source, "__iter__") or hasattr(source, "__getitem__")
+    if is_whole or isinstance(source, Series | Mapping) or not is_iterable:
+        return source
+    return list(islice(source, MAX_NETWORKS + 1))
 
 
 def _kind(source: Any, options: Mapping[str, Any]) -> SeriesKind | None:
@@ -203,6 +211,8 @@ def _kind(source: Any, options: Mapping[str, Any]) -> SeriesKind | None:
         if asked not in ([], [source.kind]):
             raise InputError(f"These networks were read with --{source.kind}, not --{asked[0]}.")
         return source.kind
+    if not asked and isinstance(options.get("nodes"), list) and are_files(options["nodes"]):
+        raise InputError("Several node tables are for --waves or --collection. Give just one.")
     if not asked and (is_several(source) or options.keys() & {"split_by", "bin", "untied"}):
         raise InputError(
             f"{f'{source} is a folder. ' if is_path(source) and is_several(source) else ''}"

@@ -53,6 +53,7 @@ class NetworkSummary(Record, frozen=True, kw_only=True):
     series: Literal["waves", "collection"] | None = None
     networks: int = 1  # its waves or members
     sizes: tuple[int, int] | None = None  # their fewest and most nodes
+    files: list[str] = []  # by which a command names the series, where a few bare names do
 
 
 class Recognised(Record, frozen=True, kw_only=True):
@@ -120,6 +121,7 @@ class AsRead(Record, frozen=True, kw_only=True):
     weights_ignored: int
     weight_name: str | None = None
     assumptions: tuple[str, ...]
+    files: tuple[str, ...] = ()
 
 
 class EmbeddedNetwork(Record, frozen=True, kw_only=True):
@@ -141,6 +143,14 @@ class EmbeddedNetwork(Record, frozen=True, kw_only=True):
     # The cells other than 0, as row, column and value, which is text so that it keeps every digit.
     # A bipartite network's columns count from 0.
     pair_covariates: dict[str, list[tuple[int, int, str]]] = {}
+    members: "list[EmbeddedMember]" = []  # of a series, which has no nodes beside theirs
+
+
+class EmbeddedMember(Record, frozen=True, kw_only=True):
+    label: str
+    network: EmbeddedNetwork
+    parts: list[int] | None
+    absent: list[int]  # the nodes that a wave lacks
 
 
 class Audit(Record, frozen=True, kw_only=True):

@@ -16,7 +16,7 @@ from gofreport.core.network import Network
 from gofreport.models.family_specs import split_spec
 from gofreport.models.supplied import ModelLike
 from gofreport.pipeline import MAX_JOBS, run
-from gofreport.readers import NetworkLike, ReadingOptions, as_network
+from gofreport.readers import NetworkLike, ReadingOptions, SeriesLike, as_network
 from gofreport.report import Report, visible_changes
 from gofreport.report.output import files
 from gofreport.report.output.files import PathLike
@@ -51,12 +51,14 @@ _COUNTS = (
     "isolates",
     "weighted",
     "total_weight",
+    "series",
+    "networks",
 )
 
 
 def verify(
     report: PathLike,
-    network: NetworkLike | None = None,
+    network: NetworkLike | SeriesLike | None = None,
     model: ModelLike | None = None,
     *,
     statistics: StatisticsLike = (),
@@ -101,7 +103,8 @@ def verify(
         faults += [*_unknown_fields(content, saved), *([] if pages.excuse else pages.changes)]
     if faults:
         return Verification("altered", tuple(faults))
-    if mismatches := _data_mismatches(saved.network, provenance.summarise(observed)):
+    summary = provenance.summarise(observed)
+    if mismatches := _data_mismatches(saved.network, summary):
         return Verification("other data", mismatches)
 
     models = models_for(saved, given, settings)
@@ -119,7 +122,7 @@ def verify(
             reading=options,
         )
         rerun = again(settings=settings)
-        claims = Claims(saved, rerun, observed, here, network is None)
+        claims = Claims(saved, rerun, summary.attributes, here, network is None)
         if not all(isinstance(each, str) for each in requested or ()):
             claims.due["audit", "command"] = None
         claims.uncompared += [*pages.changes, *filter(None, [pages.excuse])]

@@ -6,7 +6,6 @@ import msgspec
 
 from gofreport import provenance
 from gofreport.core.command_words import FILE_OPTIONS
-from gofreport.core.network import Network
 from gofreport.results import Audit, Results, Settings, to_dict
 from gofreport.verification import monte_carlo
 from gofreport.verification.fields import Fields, Place, differences, fields
@@ -16,7 +15,9 @@ from gofreport.verification.outcomes import Outcome, Verification
 # A file may be renamed. Another file of the same network cannot confirm how the first was read.
 FILE_NAMES: tuple[Place, ...] = (
     ("network", "source"),
+    ("network", "files"),
     ("data", "reading", "source"),
+    ("data", "reading", "files"),
     *(("audit", "reading", option) for option in sorted(FILE_OPTIONS)),
 )
 OF_THE_FILE: tuple[Place, ...] = (
@@ -41,11 +42,11 @@ class Claims:
     """A report's fields beside the rerun's, with what cannot be compared set apart."""
 
     def __init__(
-        self, saved: Results, rerun: Results, observed: Network, here: Audit, carried: bool
+        self, saved: Results, rerun: Results, attributes: list[str], here: Audit, carried: bool
     ) -> None:
         self.saved, self.rerun = saved, rerun
         self.found, self.due = fields(to_dict(saved)), fields(to_dict(rerun))
-        self.due["network", "attributes"] = list(observed.attributes)
+        self.due["network", "attributes"] = attributes
         if carried:
             self.due["audit", "network_from"] = here.network_from and saved.audit.network_from
         self.due["audit", "command"] = provenance.command(
@@ -105,8 +106,9 @@ class Claims:
         return Verification("another version", tuple(details))
 
     def _set_apart(self, *starts: Place) -> tuple[Fields, Fields]:
+        wanted, lengths = set(starts), set(map(len, starts))
         found, due = (
-            {at: each.pop(at) for at in list(each) if any(at[: len(x)] == x for x in starts)}
+            {at: each.pop(at) for at in list(each) if any(at[:n] in wanted for n in lengths)}
             for each in (self.found, self.due)
         )
         return found, due
@@ -117,11 +119,18 @@ class Claims:
         source = self.due["network", "source"]
         same_way = to_dict(saved.audit)["reading"] == to_dict(here.audit)["reading"]
         same_format = saved.network.file_format == here.network.file_format
-        if same_way and saved.network.source == source and (source or same_format):
+        is_named = saved.network.files if saved.network.series else source
+        if (
+            same_way
+            and saved.network.source == source
+            and (is_named or (same_format and not saved.network.series))
+        ):
             return
         renamed = differences(*self._set_apart(*FILE_NAMES))
         self.stated += [f"Taken as the author's word: {line}" for line in renamed]
-        if unread := [*differences(*self._set_apart(*OF_THE_FILE))]:
+        # The networks of a series take their labels from their files.
+        labels = [at for at in self.found if at[2:3] == ("by_network",) and at[-1] == "label"]
+        if unread := [*differences(*self._set_apart(*OF_THE_FILE, *labels))]:
             self.uncompared += [ANOTHER_FILE, *unread]
 
     def _allow_for_model(self, name: str, spec: str | None, built_in: bool) -> None:

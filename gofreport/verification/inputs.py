@@ -8,29 +8,35 @@ from gofreport import provenance, specs
 from gofreport.core.command_words import FILE_OPTIONS
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network
+from gofreport.core.series import Series
 from gofreport.readers import ReadingOptions, as_network
+from gofreport.readers.series import is_several
 from gofreport.results import NetworkSummary, Results, Settings
 from gofreport.specs import Candidate
 
 
 def network_for(
     saved: Results, network: Any, given: list[Candidate], reading: Mapping[str, Any]
-) -> tuple[Network, dict[str, Any]]:
+) -> tuple[Network | Series, dict[str, Any]]:
     """With the options by which it was read."""
     if network is not None:
         known = ReadingOptions.__annotations__.keys() - FILE_OPTIONS
-        if isinstance(network, Network):
+        if isinstance(network, Network | Series):
             known -= network.reading.options.keys()  # it has been through these
+        if isinstance(network, Series) or is_several(network):
+            known -= {"split_by", "bin"}
         options: dict[str, Any] = {
             key: value for key, value in saved.audit.reading.items() if key in known
         }
         options |= reading
+        if saved.network.series and not isinstance(network, Series):
+            options[saved.network.series] = True
         return as_network(network, **options), options
     carried = next((model.network for model in given if model.network), None)
     if saved.data and not (carried and saved.audit.network_from):
-        return provenance.embedded_network(saved.data, saved.network), saved.audit.reading
+        return provenance.embedded_data(saved.data, saved.network), saved.audit.reading
     if carried:
-        return carried, {}  # type: ignore[return-value]
+        return carried, {}
     for model in given:
         if model.unreadable:
             raise InputError(f"{model.name} cannot be read. {model.unreadable}")
@@ -38,8 +44,14 @@ def network_for(
     raise InputError(f"The report does not hold its data. {cure}.")
 
 
-def with_attributes(network: Network, saved: NetworkSummary) -> Network:
+def with_attributes(data: Network | Series, saved: NetworkSummary) -> Network | Series:
     """Further covariates would add statistics that the report's run did not have."""
+    if isinstance(data, Series):
+        return replace(data, networks=tuple(_as_saved(each, saved) for each in data))
+    return _as_saved(data, saved)
+
+
+def _as_saved(network: Network, saved: NetworkSummary) -> Network:
     kept = {key: values for key, values in network.attributes.items() if key in saved.attributes}
     tables = {k: x for k, x in network.node_set.pair_tables.items() if k in saved.pair_fingerprints}
     return replace(network, node_set=replace(network.node_set, attributes=kept, pair_tables=tables))

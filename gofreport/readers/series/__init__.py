@@ -21,7 +21,7 @@ from gofreport.readers.series.pooling import settle_together
 __all__ = ["is_several", "read_series", "series_of"]
 
 _MOST_NOTES = 8
-_NAMED_FILES = 4
+_NAMED_FILES, _MOST_FILES = 4, 12  # in a sentence, and in a command
 
 
 def read_series(kind: SeriesKind, source: Any, options: Mapping[str, Any]) -> Series:
@@ -56,7 +56,7 @@ def read_series(kind: SeriesKind, source: Any, options: Mapping[str, Any]) -> Se
     files = tuple(members.files)
     reading = Reading(
         source=_source(files),
-        files=files,
+        files=files if len(files) <= _MOST_FILES else (),
         repeats_merged=added,
         assumptions=(*earlier.assumptions, *members.assumptions),
         options=earlier.options,
@@ -103,7 +103,7 @@ def series_of(
     elif _name_nodes(labels, networks):
         given, labels = tuple(labels), numbered(len(labels), 1)
         notes.append("The networks are numbered, as their labels name nodes. `inspect` lists both.")
-        if len(reading.files) > 1:
+        if len(reading.files) != 1:
             reading = replace(reading, source=None, files=())
     orders = {
         each.reading.node_order if each.node_set.stated_order is not None else None

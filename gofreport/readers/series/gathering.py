@@ -44,6 +44,8 @@ from gofreport.readers.sources import EDGE_SHEET, is_path, opened, to_raw_graph
 from gofreport.readers.tables.table import Table, column_table
 from gofreport.readers.unpack import about, data_files
 
+_FEW = 4  # files; more go by the name of their folder, if they are all that it holds
+
 
 def gather(
     kind: SeriesKind, source: Any, options: Mapping[str, Any], known: Collection[str], sided: bool
@@ -97,7 +99,16 @@ def _listed(source: Any, options: Mapping[str, Any], members: Members) -> list[t
     order = unscrambled([path.name for path in paths])
     if order != sorted(order):
         members.assumptions.append("The files were put in the order of their numbers.")
-    return _labelled([paths[i] for i in order])
+    paths, folder = [paths[i] for i in order], paths[0].parent
+    if (
+        len(paths) > _FEW
+        and members.kind == "collection"
+        and folder.name
+        and folder.is_dir()
+        and paths == data_files(folder, "networks")
+    ):
+        members.files = [folder.name]
+    return _labelled(paths)
 
 
 def _in_folder(folder: Path, options: Mapping[str, Any], members: Members) -> list[tuple[str, Any]]:

@@ -5,7 +5,13 @@ from collections.abc import Mapping
 
 import msgspec
 
-from gofreport.core.command_words import FILE_OPTIONS, PYTHON_OBJECT, file_words, model_words
+from gofreport.core.command_words import (
+    FILE_OPTIONS,
+    PYTHON_OBJECT,
+    file_words,
+    model_words,
+    reading_words,
+)
 from gofreport.report.blocks import Block, Code, Facts, Folded, Heading, References, Section, Spare
 from gofreport.report.findings.bibliography import works
 from gofreport.report.findings.methods import approximations, methods
@@ -157,14 +163,15 @@ def _verifying(results: Results) -> list[Block]:
     curves = [each for model in results.models for each in model.statistics.items()]
     functions = list(dict.fromkeys(name for name, curve in curves if curve.topic == "custom"))
     needed = not (results.data or record.network_from)
-    tables = {key: str(x) for key, x in record.reading.items() if needed and key in FILE_OPTIONS}
+    tables = {key: x for key, x in record.reading.items() if needed and key in FILE_OPTIONS}
     opening = "To rerun the check and compare the results, put this file's name for REPORT"
-    if needed and not network.source:
+    files = network.files if network.series else [network.source] if network.source else []
+    if needed and not files:
         opening += ", and the network for NETWORK"
     if functions or PYTHON_OBJECT in tables.values() or not all(each.spec for each in supplied):
         arguments = ["REPORT"]
         if needed:
-            arguments.append(repr(network.source) if network.source else "NETWORK")
+            arguments.append(repr(files if files[1:] else files[0]) if files else "NETWORK")
         if supplied:
             given = (f"{m.name!r}: {repr(m.spec) if m.spec else '...'}" for m in supplied)
             arguments.append(f"model={{{', '.join(given)}}}")
@@ -174,7 +181,7 @@ def _verifying(results: Results) -> list[Block]:
         call = f"gofreport.verify({', '.join(arguments)})"
         return [f"{opening}. In Python, with the authors' own objects:", Code(call)]
     words = ["gofreport", "verify", "REPORT"]
-    words += file_words(network.source or "NETWORK") if needed else []
-    words += [word for key, name in tables.items() for word in (f"--{key}", name)]
+    words += file_words(*files or ["NETWORK"]) if needed else []
+    words += [word for key, name in tables.items() for word in reading_words(key, name)]
     words += model_words([(model.name, str(model.spec)) for model in supplied])
     return [f"{opening}:", Code(shlex.join(words))]
