@@ -70,6 +70,11 @@ class PoissonRates:
         return self.network.observed_counts(self.form.blocks, self.form.blocks)
 
     @cached
+    def _ends(self) -> Floats:
+        """How many ends of a pair between two blocks lie in the first."""
+        return 1 + np.eye(self.form.blocks.max() + 1) * (not self.network.directed)
+
+    @cached
     def _totals(self) -> Floats:
         return self._by_blocks(*self.network.arcs, self.network.arc_weights)
 
@@ -105,6 +110,8 @@ class PoissonRates:
             rates, error = self._sweep(rates, priors)
             if error < tolerance:
                 break
+            if priors.table and self.form.by_node:
+                rates = self._balanced(rates, priors)
         return Means(rates, converged=error < ACCEPTABLE)
 
     def _sweep(
@@ -130,12 +137,27 @@ class PoissonRates:
             elif not rng:  # both ends of a pair move, so each goes half of the way
                 sender = receiver = np.sqrt(sender * rates.sender)
             rates = replace(rates, sender=sender, receiver=receiver)
-        once = 1 + np.eye(len(rates.table)) * (not network.directed)
-        exposures = self._between(rates) / once + priors.table / priors.level
-        table = moved(rates.table, self._totals / once + priors.table, exposures)
+        exposures = self._between(rates) / self._ends + priors.table / priors.level
+        table = moved(rates.table, self._totals / self._ends + priors.table, exposures)
         if not network.directed:
             table = np.triu(table) + np.triu(table, 1).T
         return replace(rates, table=table), max(errors)
+
+    def _balanced(self, rates: EdgeOdds, priors: _Priors) -> EdgeOdds:
+        """The priors alone say how a block's scale is split between its nodes and its rates."""
+        blocks, ends = self.form.blocks, self._ends
+
+        def factors(effects: Floats, shapes: Floats | float, table: Floats) -> Floats:
+            slope = np.bincount(blocks, shapes * (1 - effects))
+            slope += priors.table * (ends * (table / priors.level - 1)).sum(axis=1)
+            curvature = np.bincount(blocks, shapes * effects)
+            curvature += 2 * priors.table * (ends * table / priors.level).sum(axis=1)
+            return np.exp((slope / curvature).clip(-1, 1))
+
+        sent = factors(rates.sender, priors.sender, rates.table)
+        received = factors(rates.receiver, priors.receiver, rates.table.T)
+        table = rates.table / np.outer(sent, received)
+        return EdgeOdds(rates.sender * sent[blocks], rates.receiver * received[blocks], blocks, table)
 
     def _exposures(self, mask: FactoredMask, others: Floats, table: Floats) -> Floats:
         """Each node's mean strength, were its own effect 1."""

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from gofreport.core.arrays import Bools, Floats, Ints, Pairs, cached
 from gofreport.core.errors import FitError
 from gofreport.core.network import Network
-from gofreport.core.odds import EdgeOdds
+from gofreport.core.odds import EdgeOdds, log_chance_of_zero
 from gofreport.core.pairs import distinct, key_pairs, pair_keys
 from gofreport.models.abilities import Details, Likelihood
 from gofreport.models.families.weighted.design import Design
@@ -30,6 +30,7 @@ MOST_PAIRED_NODES = 3000  # where each pair of nodes is a row
 EXACT, NEAR = 1e-10, 0.01  # nats left before a last step: for each row, and in all
 TERM_DEVIATION = 5.0  # of the prior for a term's effect over its whole range
 NO_CHANCE = -25.0  # the effect of a level whose counts are all the least possible
+FEW_ROWS, STAND_INS = 5000, 4  # the second is the empty rows sampled for each likely edge
 SINGULAR = 1e-9  # an eigenvalue of the information, as a share of its diagonal
 INTERCEPT = "intercept"
 
@@ -48,13 +49,11 @@ class WeightRegression:
 
     @cached
     def shrunk(self) -> Means:
-        """Its dispersion includes the doubt about the means."""
+        """An amount's variance includes the doubt about its median."""
         means = self._means(self._shrunk)
-        if self.law == "poisson":
+        if self.law != "lognormal":
             return means
-        doubt = self._newton.uncertainty(self._shrunk)
-        doubt *= 1 if self.law == "lognormal" else 1 + means.dispersion
-        return replace(means, dispersion=means.dispersion + doubt)
+        return replace(means, dispersion=means.dispersion + self._newton.uncertainty(self._shrunk))
 
     def drawn(self, rng: Generator) -> Means:
         return self._means(self._newton.drawn(self._shrunk, rng))
@@ -62,8 +61,15 @@ class WeightRegression:
     def again(self, replicate: Network) -> Means:
         if not replicate.edge_count:
             return self._means(self._shrunk)
-        design = self._design(replicate.edges) if self.law in TWO_PARTS else self._newton.design
-        return self._means(Newton(design, self._rows(replicate)).maximum(self._shrunk, NEAR))
+        design, rows = self._newton.design, self._rows(replicate)
+        if self.law in TWO_PARTS:
+            design = self._design(replicate.edges)
+        elif isinstance(rows, CountRows) and (stand_ins := self._stand_ins) is not None:
+            pairs = rows.pairs * np.where(rows.totals > 0, 1, stand_ins)
+            kept = np.flatnonzero(pairs)
+            design = Design(design.columns.take(kept, 1), design.places.take(kept, 1), design.size)
+            rows = replace(rows, totals=rows.totals[kept], pairs=pairs[kept])
+        return self._means(Newton(design, rows).maximum(self._shrunk, NEAR))
 
     @cached
     def likelihood(self) -> Likelihood:
@@ -183,6 +189,18 @@ class WeightRegression:
         rows[seen] = np.arange(len(seen[0]))
         ends = first[seen[0]], first[seen[1]]
         return ends, counts[seen], rows if network.directed else np.maximum(rows, rows.T)
+
+    @cached
+    def _stand_ins(self) -> Floats | None:
+        """For refits: how many empty rows each stands for, in one sample that serves them all."""
+        ends, pairs, _ = self._pairs
+        if len(pairs) < FEW_ROWS + 2 * STAND_INS * self.network.edge_count:
+            return None
+        zeros = log_chance_of_zero(self.shrunk.rates.odds(*ends), self.shrunk.dispersion)
+        shares = -np.expm1(pairs * zeros)
+        least = np.minimum(*(np.bincount(each, shares)[each] for each in ends))
+        shares = np.minimum(STAND_INS * shares * np.maximum(1, STAND_INS / least), 1)
+        return (np.random.default_rng(0).random(len(shares)) < shares) / shares
 
     @cached
     def _ends(self) -> Pairs:
