@@ -83,7 +83,13 @@ def measure(
                 return [curve]
             if not each.needs_weights and drawn.weighted and draws[0].indices is drawn.indices:
                 return [curve, np.zeros(np.shape(curve))]  # only the weights were drawn again
-            return [curve, each.stack([each.compute(x, own_odds) for x in draws]).mean(axis=0)]
+            return [curve, each.stack([centre(each, curve, x) for x in draws]).mean(axis=0)]
+
+        def centre(each: Statistic, curve: Floats | Ints, draw: Network) -> Floats | Ints:
+            if not (each.needs_odds and isinstance(draw, NetworkWithOdds)):
+                return each.compute(draw, own_odds)
+            # It is as far from the network as its own odds make it.
+            return curve + each.compute(draw, draw.odds) - each.compute(drawn, draw.odds)
 
         curves = list(map(curves_of, statistics))
         reading = drawn.reading

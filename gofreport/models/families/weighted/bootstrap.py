@@ -13,7 +13,7 @@ from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
 from gofreport.core.weight_laws import WeightedSampler
 from gofreport.models.abilities import Conditional, Details, Sampler
-from gofreport.models.conditional import Keeping, fields_of, guesses_for
+from gofreport.models.conditional import Keeping, NetworkWithOdds, fields_of, guesses_for
 from gofreport.models.families.weighted.form import Estimator, Law, law_of
 from gofreport.models.protocol import Bootstrap, Fit, Fitter
 from gofreport.models.weighted_draws import Weighted
@@ -78,11 +78,16 @@ def bootstrap(
             return _Replicate(**fields_of(drawn), world=world)
 
         def centre(drawn: Network, rng: Generator) -> Fit:
-            if isinstance(drawn, _Replicate):
-                return worlds[drawn.world].centre(drawn, rng)
+            if isinstance(drawn, _Replicate) or not hidden:
+                return worlds[getattr(drawn, "world", 0)].centre(drawn, rng)
             fits = [world.centre(drawn, rng) for world in worlds]
-            samplers = [fit.sample for fit in fits if fit.sample]
-            return replace(fits[0], sample=lambda rng: samplers[rng.integers(len(fits))](rng))
+
+            def of_any(rng: Generator) -> Network:
+                fit = fits[rng.integers(len(fits))]
+                assert fit.sample
+                return NetworkWithOdds(**fields_of(fit.sample(rng)), odds=fit.margins)
+
+            return replace(fits[0], sample=of_any)
 
         return sample, centre
 

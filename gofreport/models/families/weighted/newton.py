@@ -23,6 +23,7 @@ class Point:
     log_dispersion: float
     precisions: Floats | None = None  # of the priors
     converged: bool = True
+    tilt: Floats | float = 0.0  # noise that is added to the score
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class Newton:
         for _ in range(MAX_STEPS):
             ridge = np.zeros(design.size) if point.precisions is None else point.precisions
             weights, gradient = here.information.clip(0), design.sums(here.scores)
-            gradient -= ridge * point.parameters
+            gradient += point.tilt - ridge * point.parameters
             damping = abs(gradient) / LONGEST_STEP
             damping[: design.width] = 0
             (step,) = design.solve(weights, ridge + damping, gradient[None], ACCURACY)
@@ -55,7 +56,7 @@ class Newton:
             if groups is not None:
                 point, change = self._with_precisions(point, step, weights, groups)
                 gain += change
-            if bounds:
+            if bounds and not np.any(point.tilt):
                 slope, curvature, drift = self._along_dispersion(point, here, step, ridge + damping)
                 reach /= 2 if slope * last < 0 and abs(slope) > reach * curvature else 1
                 wanted = point.log_dispersion + slope / max(curvature, abs(slope) / reach, 1e-12)
@@ -69,12 +70,11 @@ class Newton:
         return replace(point, converged=gain < ACCEPTABLE)
 
     def drawn(self, point: Point, rng: Generator) -> Point:
-        """From the normal approximation to the posterior, by a step on a score with noise."""
+        """Nearly from the posterior, and with its skew: the maximum once the score has noise."""
         assert point.precisions is not None
-        weights, ridge = self.slopes(point).information.clip(0), point.precisions
-        noise = self.design.sums(rng.normal(0, np.sqrt(weights))) + rng.normal(0, np.sqrt(ridge))
-        (step,) = self.design.solve(weights, ridge, noise[None], ACCURACY**2)
-        return replace(point, parameters=point.parameters + step)
+        noise = self.design.sums(rng.normal(0, np.sqrt(self.slopes(point).information.clip(0))))
+        noise += rng.normal(0, np.sqrt(point.precisions))
+        return self.maximum(replace(point, tilt=noise), ACCEPTABLE)
 
     def uncertainty(self, point: Point) -> float:
         """The posterior variance of a typical row's log mean."""
@@ -131,7 +131,8 @@ class Newton:
         self, point: Point, here: Slopes, step: Floats, ridge: Floats
     ) -> tuple[Point, Slopes]:
         def worth(point: Point, slopes: Slopes) -> float:
-            return slopes.value - float(ridge @ point.parameters**2) / 2
+            pulls = point.tilt - ridge * point.parameters / 2
+            return slopes.value + float(pulls @ point.parameters)
 
         before = worth(point, here)
         # Large counts make a likelihood the small difference of large sums.
