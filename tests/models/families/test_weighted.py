@@ -1,5 +1,7 @@
 import itertools
+import json
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy import optimize
@@ -8,7 +10,11 @@ import gofreport
 from gofreport.core.errors import FitError, InputError
 from gofreport.core.network import Network
 from gofreport.core.pairs import PairSet
+from gofreport.models.families.weighted.form import Form
+from gofreport.models.families.weighted.labels import draw_weighted_labels
+from gofreport.models.families.weighted.regression import WeightRegression
 from gofreport.models.family_specs import families_in
+from gofreport.specs import baselines
 
 KINDS = ["undirected", "directed", "bipartite"]
 LAWS = ["poisson", "negbin", "hurdle", "lognormal"]
@@ -173,3 +179,84 @@ def test_reciprocity_is_in_the_ties_or_refused():
     )
     with pytest.raises(InputError, match="Use `weights=hurdle`"):
         fitted("er:mutual=yes", "poisson", network)
+
+
+def test_gravity_equals_a_poisson_regression_of_the_austrian_migrations(published):
+    api, pandas = pytest.importorskip("statsmodels.formula.api"), pytest.importorskip("pandas")
+    flows = pandas.read_csv(published / "austria.csv").query("Origin != Destination")
+    own = api.poisson("Data ~ Origin + Destination + np.log(Dij)", flows).fit(disp=0)
+    distances = flows.pivot(index="Origin", columns="Destination", values="Dij").fillna(0)
+    network = gofreport.read_network(
+        published / "austria.csv", directed=True, weight="Data", pairs={"distance": distances}
+    )
+    report = gofreport.check(network, "gravity:pair=distance", 39, jobs=1, cv="none")
+    (model,), term = report.results.models, "edgecov.log(distance)"
+    assert model.coefficients == pytest.approx({term: own.params.iloc[-1]}, rel=1e-7)
+    assert model.standard_errors == pytest.approx({term: own.bse.iloc[-1]}, rel=1e-6)
+    assert (model.criteria.log_likelihood, model.criteria.aic) == pytest.approx((own.llf, own.aic))
+    assert model.verdict == "rejected"
+
+
+def test_a_refit_on_a_sample_of_the_empty_pairs_is_close_to_the_whole_one():
+    rng, (tails, heads) = np.random.default_rng(0), np.triu_indices(250, 1)
+    effects = rng.lognormal(0, 1, 250)
+    counts = rng.negative_binomial(0.5, 1 / (1 + 0.02 * effects[tails] * effects[heads]))
+    network = Network.build([f"{node:03}" for node in range(250)], tails, heads, weights=counts)
+    estimator = WeightRegression(network, Form(network.sides, True), "negbin")
+    whole, again = estimator.shrunk, estimator.again(network)
+    gaps = np.log(again.rates.sender / whole.rates.sender)
+    assert 0.01 < gaps.std() < 0.5 * np.mean((1 + network.out_degrees) ** -0.5)
+    assert again.dispersion == pytest.approx(whole.dispersion, rel=0.1)
+
+
+ODD = {
+    "all ones": (nx.path_graph(8), [1] * 7),
+    "one edge": (nx.path_graph(2), [3]),
+    "star": (nx.star_graph(6), [1, 2, 3, 1e12, 1, 7]),
+    "complete and even": (nx.complete_graph(5), [4] * 10),
+    "tree with isolates": (nx.DiGraph({0: [1, 2], 1: [3], 4: [], 5: []}), [2, 1, 900]),
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("case", ODD)
+def test_odd_networks_get_a_verdict_under_every_law(case):
+    graph, weights = ODD[case]
+    nx.set_edge_attributes(graph, dict(zip(graph.edges, weights, strict=True)), "weight")
+    specs = [f"{family}:weights={law}" for family in ("er", "beta") for law in LAWS]
+    specs += ["dcsbm:k=2,weights=hurdle", "sbm:weights=poisson", "logit:weights=negbin"]
+    report = gofreport.check(graph, specs, 19, folds=2, jobs=1, spectral_fit=False)
+    json.dumps(report.to_dict(), allow_nan=False)
+    for model in report.results.models:
+        if "lognormal" in model.name and len(set(weights)) == 1:
+            assert "All the weights are equal" in model.diagnoses[0].message
+        else:
+            assert model.p_value, model.name
+
+
+@pytest.mark.parametrize(("scale", "law"), [(1, "hurdle"), (0.5, "lognormal")])
+def test_the_baselines_suit_counts_or_amounts(scale, law):
+    network = Network.build(list("abc"), [0, 0], [1, 2], weights=[3 * scale, 2], directed=True)
+    assert baselines(network)[1] == f"beta:mutual=yes,weights={law}"
+    assert baselines(network.ties)[1] == "beta:mutual=yes"
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_drawn_blocks_keep_a_true_family_and_a_given_number_binds(law):
+    rng = np.random.default_rng(LAWS.index(law))
+    team, (tails, heads) = np.arange(36) % 6, np.triu_indices(36, 1)
+    table = rng.lognormal(5, 1, (6, 6))
+    means = (table + table.T)[team[tails], team[heads]]
+    means *= {"poisson": 1, "lognormal": rng.lognormal(0, 0.2, 630)}.get(
+        law, rng.gamma(25, 0.04, 630)
+    )
+    weights = means if law == "lognormal" else rng.poisson(means)
+    network = Network.build([f"{node:02}" for node in range(36)], tails, heads, weights=weights)
+    labels = draw_weighted_labels(network, law, False, 6, rng)
+    assert np.array_equal(labels[:, None] == labels, team[:, None] == team)
+    specs = [f"sbm:weights={law}", f"sbm:k=2,weights={law}"]
+    true, few = gofreport.check(
+        network, specs, 99, jobs=1, cv="none", spectral_fit=False
+    ).results.models
+    assert true.p_value > 0.01
+    assert few.verdict == "rejected"

@@ -57,14 +57,15 @@ class WeightsByBlocks(TiesByBlocks):
 
         ties = None
         if self.law in TWO_PARTS and fit.bootstrap and fit.bootstrap.kept:
-            ties = self.in_words(network)
+            words, facts = self.in_words(network)
+            ties = words + self.how_drawn(count), facts
         kept: tuple[Kept, ...] = ("block weights",)
         kept = ("strengths", *kept) if self.corrected else kept
         keeps = f"{'every strength and ' * self.corrected}{BLOCK_TOTALS}{self.how_drawn(count)}"
         return replace(
             fit,
             conditional=fit.conditional and given_posterior_draws(network, keeps, kept, given),
-            bootstrap=bootstrap(network, world, ties, hidden=True),
+            bootstrap=bootstrap(network, self.law, world, ties, hidden=True),
         )
 
     def _model(

@@ -14,7 +14,7 @@ from gofreport.core.odds import EdgeOdds
 from gofreport.core.weight_laws import WeightedSampler
 from gofreport.models.abilities import Conditional, Details, Sampler
 from gofreport.models.conditional import Keeping, NetworkWithOdds, fields_of, guesses_for
-from gofreport.models.families.weighted.form import Estimator, Law, law_of
+from gofreport.models.families.weighted.form import TWO_PARTS, Estimator, Law, law_of
 from gofreport.models.protocol import Bootstrap, Fit, Fitter
 from gofreport.models.weighted_draws import Weighted
 
@@ -66,7 +66,11 @@ def world_of_weights(
 
 
 def bootstrap(
-    network: Network, draw: Callable[[Generator], World], ties: Keeping | None, hidden: bool
+    network: Network,
+    law: Law,
+    draw: Callable[[Generator], World],
+    ties: Keeping | None,
+    hidden: bool,
 ) -> Bootstrap:
     """`ties` says what the worlds keep of the ties, and `hidden` that they differ in blocks."""
 
@@ -91,17 +95,13 @@ def bootstrap(
 
         return sample, centre
 
-    drawn = f"{'blocks and ' * hidden}parameters that were drawn from their posterior"
-    if ties is None:
-        return Bootstrap(
-            f"Replicates come from {drawn}. The parameters were fitted again to each, and each "
-            "network was compared with draws from its own fit, which allows for the fitting.",
-            start,
-        )
-    return Bootstrap(
-        f"The replicates' ties keep {ties[0]}. Their weights come from {drawn}. The parameters "
-        "were fitted again to each replicate, and each network was compared with draws from its "
-        "own fit, which allows for the fitting.",
-        start,
-        ties[1],
+    source = f"{'blocks and ' * hidden}parameters that were drawn from their posterior"
+    lead = "Replicates"
+    if law in TWO_PARTS:
+        lead = f"The replicates' ties {f'keep {ties[0]}' if ties else 'come from the fit'}. "
+        lead += "Their weights"
+    reason = (
+        f"{lead} come from {source}. The parameters were fitted again to each replicate, and each "
+        "network was compared with draws from its own fit, which allows for the fitting."
     )
+    return Bootstrap(reason, start, ties[1] if ties else ())

@@ -68,7 +68,7 @@ class WeightedModel:
             shrunk_weights=lambda: predicted,
             conditional=keeping_weight(network, form.blocks, form.by_node) if exact else None,
             bootstrap=bootstrap(
-                network, self.world, (given.keeps, given.kept) if given else None, False
+                network, self.law, self.world, (given.keeps, given.kept) if given else None, False
             ),
             fitted=fitted | set(ties.fitted if ties else ()),
             related=related | {"weight total"},

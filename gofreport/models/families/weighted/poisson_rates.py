@@ -157,7 +157,9 @@ class PoissonRates:
         sent = factors(rates.sender, priors.sender, rates.table)
         received = factors(rates.receiver, priors.receiver, rates.table.T)
         table = rates.table / np.outer(sent, received)
-        return EdgeOdds(rates.sender * sent[blocks], rates.receiver * received[blocks], blocks, table)
+        return EdgeOdds(
+            rates.sender * sent[blocks], rates.receiver * received[blocks], blocks, table
+        )
 
     def _exposures(self, mask: FactoredMask, others: Floats, table: Floats) -> Floats:
         """Each node's mean strength, were its own effect 1."""
