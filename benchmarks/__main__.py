@@ -1,6 +1,6 @@
 """python -m benchmarks [PART]...: measures, and rewrites the tables of docs/speed.md."""
 
-from benchmarks import peers, scaling, shares
+from benchmarks import peers, scaling, shares, weights
 from validation.study import run_named
 
 PARTS = {
@@ -9,6 +9,8 @@ PARTS = {
     "shares": shares.table,
     "cores": scaling.cores,
     "growth": scaling.growth,
+    "weights": weights.costs,
+    "weights-memory": weights.memory,
 }
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds, IndependentSampler, log_chance_of_zero
 
 LARGEST_MEAN = 1e18  # numpy draws no larger Poisson count
+LARGEST_LOG = 300  # of a moment's root, so that sums of moments stay finite
 MOST_EXACT_MARGINS = 500  # nodes
 
 
@@ -207,8 +208,8 @@ class LogNormal(TwoParts):
         return -(squares + math.log(2 * math.pi * self.dispersion)) / 2 - np.log(weights)
 
     def _moments(self, tails: Ints, heads: Ints) -> tuple[Floats, Floats]:
-        means = self.rates.odds(tails, heads) * np.exp(self.dispersion / 2)
-        return means, means**2 * np.exp(self.dispersion)
+        logs = np.minimum(np.log(self.rates.odds(tails, heads)) + self.dispersion / 2, LARGEST_LOG)
+        return np.exp(logs), np.exp(2 * np.minimum(logs + self.dispersion / 2, LARGEST_LOG))
 
     def _shares_given_tie(self, tails: Ints, heads: Ints, weights: Floats) -> tuple[Floats, Floats]:
         share = ndtr(np.log(weights / self.rates.odds(tails, heads)) / self.dispersion**0.5)

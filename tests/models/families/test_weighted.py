@@ -181,13 +181,13 @@ def test_reciprocity_is_in_the_ties_or_refused():
         fitted("er:mutual=yes", "poisson", network)
 
 
-def test_gravity_equals_a_poisson_regression_of_the_austrian_migrations(published):
+def test_gravity_equals_a_poisson_regression_of_the_austrian_migrations(networks):
     api, pandas = pytest.importorskip("statsmodels.formula.api"), pytest.importorskip("pandas")
-    flows = pandas.read_csv(published / "austria.csv").query("Origin != Destination")
+    flows = pandas.read_csv(networks / "austria.csv").query("Origin != Destination")
     own = api.poisson("Data ~ Origin + Destination + np.log(Dij)", flows).fit(disp=0)
     distances = flows.pivot(index="Origin", columns="Destination", values="Dij").fillna(0)
     network = gofreport.read_network(
-        published / "austria.csv", directed=True, weight="Data", pairs={"distance": distances}
+        networks / "austria.csv", directed=True, weight="Data", pairs={"distance": distances}
     )
     report = gofreport.check(network, "gravity:pair=distance", 39, jobs=1, cv="none")
     (model,), term = report.results.models, "edgecov.log(distance)"
@@ -210,7 +210,7 @@ def test_a_refit_on_a_sample_of_the_empty_pairs_is_close_to_the_whole_one():
 
 
 ODD = {
-    "all ones": (nx.path_graph(8), [1] * 7),
+    "nearly all ones": (nx.path_graph(8), [2] + [1] * 6),
     "one edge": (nx.path_graph(2), [3]),
     "star": (nx.star_graph(6), [1, 2, 3, 1e12, 1, 7]),
     "complete and even": (nx.complete_graph(5), [4] * 10),

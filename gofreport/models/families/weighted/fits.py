@@ -52,14 +52,7 @@ class WeightedModel:
         means = estimator.shrunk if brief or (ties and form.by_node) else estimator.best
         exact = self.law == "poisson" and form.terms is None
         predicted, given = self._predicted, ties.conditional if ties else None
-        related = {"strengths"} if form.by_node else set()
-        for name in form.terms.related if form.terms else ():
-            related |= {name, f"weighted_{name}"}
-        fitted = (
-            {"weight total"} if self.law == "poisson" or not (form.by_node or form.terms) else set()
-        )
-        fitted -= {"weight total"} if self.law == "lognormal" else set()
-        fitted |= {"strengths"} if self.law == "poisson" and form.by_node else set()
+        keeping = (given.keeps, given.kept) if given else None
         return Fit.independent(
             description,
             network,
@@ -67,11 +60,9 @@ class WeightedModel:
             probabilities=predicted.probabilities,
             shrunk_weights=lambda: predicted,
             conditional=keeping_weight(network, form.blocks, form.by_node) if exact else None,
-            bootstrap=bootstrap(
-                network, self.law, self.world, (given.keeps, given.kept) if given else None, False
-            ),
-            fitted=fitted | set(ties.fitted if ties else ()),
-            related=related | {"weight total"},
+            bootstrap=bootstrap(network, self.law, self.world, keeping, hidden=False),
+            fitted=self._matched | set(ties.fitted if ties else ()),
+            related=self._related,
             likelihood=self._likelihood,
             details=Details(converged=means.converged) if brief else self._details(),
         )
@@ -80,6 +71,20 @@ class WeightedModel:
         if ties is None and (fit := self.ties):
             ties = world_of_ties(fit, fit.refit or (lambda drawn, _: self.fit_ties(drawn)), rng)
         return world_of_weights(self.network, self.law, self.estimator, ties, rng)
+
+    @property
+    def _matched(self) -> set[str]:
+        """The sums of weights that the maximum of the likelihood matches."""
+        form = self.form
+        if self.law == "poisson":
+            return {"weight total", "strengths"} if form.by_node else {"weight total"}
+        return set() if self.law == "lognormal" or form.by_node or form.terms else {"weight total"}
+
+    @property
+    def _related(self) -> set[str]:
+        terms = self.form.terms.related if self.form.terms else frozenset()
+        sums = {"weight total", "strengths"} if self.form.by_node else {"weight total"}
+        return sums | terms | {f"weighted_{name}" for name in terms}
 
     @property
     def _predicted(self) -> WeightLaw:
