@@ -16,7 +16,7 @@ from validation.study import each, markdown
 
 LAWS = ("poisson", "negbin", "hurdle", "lognormal")
 FAMILIES = ("er", "beta", "sbm", "dcsbm", "by", "logit", "gravity")
-NETWORKS, MOST_NODES = 200, 150
+NETWORKS, MOST_NODES = 200, 80
 
 
 @dataclass(frozen=True)

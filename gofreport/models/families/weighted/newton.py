@@ -40,7 +40,7 @@ class Newton:
         With `groups`, each group's precision is learnt too (MacKay 1992). A parameter in group 0
         keeps its own.
         """
-        design, bounds, reach, last = self.design, self.rows.bounds, 1.0, 0.0
+        design, bounds, reach, move = self.design, self.rows.bounds, 1.0, 0.0
         here = self.slopes(point)
         for _ in range(MAX_STEPS):
             ridge = np.zeros(design.size) if point.precisions is None else point.precisions
@@ -58,9 +58,10 @@ class Newton:
                 gain += change
             if bounds and not np.any(point.tilt):
                 slope, curvature, drift = self._along_dispersion(point, here, step, ridge + damping)
-                reach /= 2 if slope * last < 0 and abs(slope) > reach * curvature else 1
+                # The curvature leaves out the adjustment's, so a move may overshoot.
+                reach = abs(move) / 2 if slope * move < 0 else min(1.5 * reach, 1.0)
                 wanted = point.log_dispersion + slope / max(curvature, abs(slope) / reach, 1e-12)
-                move, last = np.clip(wanted, *bounds) - point.log_dispersion, slope
+                move = float(np.clip(wanted, *bounds)) - point.log_dispersion
                 gain += abs(slope * move) / 2
                 step += move * drift
                 point = replace(point, log_dispersion=point.log_dispersion + move)
