@@ -19,7 +19,12 @@ def _first_page(report: gofreport.Report) -> Image.Image:
 
 
 def main() -> None:
-    club = {"random": "er", "degrees": "beta", "factions": "sbm:by=club", "both": "dcsbm:by=club"}
+    club = {
+        "random": "er",
+        "degrees": "beta",
+        "factions": "sbm:by=club",
+        "combined": "dcsbm:by=club",
+    }
     reports = [
         gofreport.check(nx.les_miserables_graph(), "beta").titled("Les Misérables"),
         gofreport.check(nx.karate_club_graph(), club).titled("Four models of the karate club"),
@@ -29,7 +34,7 @@ def main() -> None:
     sheet = Image.new("RGB", (2 * width + 3 * GAP, height + 2 * GAP), "#dfe4e9")
     for at, page in enumerate(pages):
         sheet.paste(page, (GAP + at * (width + GAP), GAP))
-    sheet.quantize(96, Image.Quantize.MAXCOVERAGE).save(PICTURE, optimize=True)
+    sheet.quantize(160, Image.Quantize.MAXCOVERAGE).save(PICTURE, optimize=True)
 
 
 if __name__ == "__main__":

@@ -139,7 +139,7 @@ def _templates() -> jinja2.Environment:
         "token": lambda text: re.sub("[^a-z]+", "-", (text or "").partition(",")[0].lower()),
         "breakable": _breakable,
         "prose": partial(
-            _marked_up, r"(p = [\d.]+\)?|\S+ ± \S+)", r'<span class="whole">\1</span>'
+            _marked_up, r"(p [=<] [\d.]+\)?|\S+ ± \S+)", r'<span class="whole">\1</span>'
         ),
         "command": partial(
             _marked_up, r"(?<!\S)(--?[a-z-]{1,24})", r'<span class="whole">\1</span>'

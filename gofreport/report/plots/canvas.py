@@ -97,10 +97,16 @@ def set_x(ax: Axes, scale: Scale, label: str, percent: bool = False, reserved: f
 
 def set_y(ax: Axes, scale: Scale, label: str, percent: bool = False) -> None:
     """The label stands level above the axis, where it reads at a glance and takes no width."""
-    _set_axis(ax, "y", scale, scale.ticks(6 if ax.bbox.height > ax.figure.dpi else 5, percent))
+    ticks = scale.ticks(6 if ax.bbox.height > ax.figure.dpi else 5, percent)
+    _set_axis(ax, "y", scale, ticks)
     if ax.get_label() == _OWN:
         lines = wrapped(scale.label(label), width_of(ax) + 24 + RIGHT)
-        label_at(ax, lines, (0, 1), (-24, 6 + LINE * (len(lines) - 1)), "left")
+        # The axes give way to numbers that are too long for their margin.
+        more = max(0, max(map(text_width, ticks.values()), default=0) + 3 - Panel.left)
+        x, y, width, height = ax.get_position().bounds
+        shift = width * more / width_of(ax)
+        ax.set_position((x + shift, y, width - shift, height))
+        label_at(ax, lines, (0, 1), (-24 - more, 6 + LINE * (len(lines) - 1)), "left")
     else:
         ax.set_ylabel(scale.label(label), parse_math=False)
 

@@ -30,7 +30,7 @@ class Room(NamedTuple):
 
 
 _ALONE = [
-    Room(4, 3, 30),
+    Room(3, 3, 36),
     Room(3, 2, 21),
     Room(2, 2, 15, details=False),
     Room(1, 1, 9, details=False, diagnoses=1),
@@ -90,7 +90,7 @@ def _verdict(
     model: ModelResult, results: Results, room: Room, panels: list[Panel], shown: str
 ) -> Verdict:
     alone, alpha = len(results.models) == 1, results.audit.settings.alpha
-    card = card_of(model, results, room.findings, full=alone and room.details)
+    card = card_of(model, results, room.findings, full=alone and not model.statistics)
     # Where nothing else is known of a model, its scores are its verdict.
     if model.statistics and model.prediction and card.prediction:
         card = replace(card, prediction=calibration_in_brief(model.prediction, alpha, alone))

@@ -47,6 +47,15 @@ def test_the_main_figure_has_its_width_and_cuts_no_label(club, several, width, i
         assert "…" not in label.get_text()
 
 
+def test_long_numbers_on_an_axis_are_not_cut(make):
+    tiny = make.curve([1.2e-4, 2.6e-4], [1e-4, 2e-4], [2e-4, 2.5e-4], counts=False)
+    figure = Report(make.results(make.model(statistics={"c": tiny}))).figures()["c"]
+    figure.draw_without_rendering()
+    labels = figure.axes[0].get_yticklabels()
+    assert "0.00015" in [each.get_text() for each in labels]
+    assert min(each.get_window_extent().x0 for each in labels) >= 0
+
+
 def test_the_main_figure_takes_the_statistics_asked_for(club):
     figure = alone(club).main_figure(["cores", "triangles"])
     assert [each.get_text() for each in figure.texts] == ["(a) Core numbers", "(b) Triangles"]

@@ -24,13 +24,13 @@ QUICK = {"replicates": 39, "calibration_test": False, "jobs": 1}
 MOST_PAGES = {1: 5, 4: 9}
 
 
-def firm():
+def firm(seed=0):
     """Directed and weighted, with many attributes that all matter."""
-    rng, graph = np.random.default_rng(0), nx.DiGraph()
+    rng, graph = np.random.default_rng(seed), nx.DiGraph()
     units = ["Research and development", "Sales", "Human resources", "Operations"]
     levels = {"unit": units, "office": "NSEW", "rank": "ab", "school": "xyz", "age": range(25, 65)}
     graph.add_nodes_from(
-        (i, {key: own[rng.integers(len(own))] for key, own in levels.items()}) for i in range(60)
+        (i, {key: own[rng.integers(len(own))] for key, own in levels.items()}) for i in range(45)
     )
     for (i, one), (j, other) in ((a, b) for a in graph.nodes.data() for b in graph.nodes.data()):
         alike = sum(one[key] == other[key] for key in levels)
@@ -81,15 +81,16 @@ def test_an_overgrown_report_keeps_to_its_pages(make, pango, count):
 
 
 @pytest.mark.parametrize(
-    ("models", "weighted"),
+    ("network", "models"),
     [
-        ("logit:match=rank", False),
-        (["er", "beta", "sbm:by=unit", "logit:match=unit+office,absdiff=age,mutual=yes"], False),
-        ("er:weights=poisson", True),
+        (firm, ["er", "beta", "sbm:by=unit", "logit:match=unit+office,absdiff=age,mutual=yes"]),
+        (lambda: gofreport.Waves(map(firm, range(3))), "memory:er"),
+        (lambda: gofreport.Collection(map(firm, range(3)), weighted=True), "er:weights=poisson"),
     ],
+    ids=["four models", "waves", "weighted collection"],
 )
-def test_a_directed_network_with_many_attributes_keeps_to_its_pages(pango, models, weighted):
-    assert_within_limits(gofreport.check(firm(), models, weighted=weighted, **QUICK))
+def test_directed_networks_with_many_attributes_keep_to_their_pages(pango, network, models):
+    assert_within_limits(gofreport.check(network(), models, **QUICK))
 
 
 def test_page_one_draws_what_rejected_the_model_and_nothing_else(make):
