@@ -9,6 +9,7 @@ from gofreport.comparison.boosting import boosting_table
 from gofreport.comparison.contest import Contest, Entrant
 from gofreport.comparison.criteria import criteria, risk_table, takeuchi_table
 from gofreport.comparison.evidence import Posterior, marginal_table
+from gofreport.comparison.projectivity import projectivity_table
 from gofreport.comparison.resampling import optimism_table, stability_table
 from gofreport.comparison.selection import encompassing_table, selection_table
 from gofreport.comparison.standings import standings
@@ -35,6 +36,7 @@ METHODS: dict[Method, Callable[[Contest], Table]] = {
     "tests": selection_table,
     "encompassing": encompassing_table,
     "boosting": boosting_table,
+    "projectivity": projectivity_table,
 }
 
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from numpy.random import Generator
 from scipy import sparse
 
-from gofreport.core.arrays import Floats, Ints
+from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
@@ -19,6 +19,8 @@ Sampler: TypeAlias = Callable[[Generator], Network]
 Predictor: TypeAlias = Callable[[Ints, Ints], Floats]
 Design: TypeAlias = Callable[[Ints, Ints], sparse.csr_array]  # ∂ log-odds / ∂ parameters
 Chain: TypeAlias = Callable[[int, int, Generator], "Draws"]  # (count, spacing from 1 up, rng)
+# (some nodes, count, rng) gives replicates of the whole, from a fit to the subgraph on those.
+FromSubgraph: TypeAlias = Callable[[Bools, int, Generator], Sequence[Network]]
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from gofreport.models.abilities import (
     Details,
     Draws,
     Forecasts,
+    FromSubgraph,
     Likelihood,
     Predictor,
     Sampler,
@@ -101,6 +102,8 @@ class Fit:
         For a `Model`, `check` fills this with its `fit`.
     bootstrap
         Takes the place of `sample` and `refit` in the refit reference.
+    from_subgraph
+        For the check of projectivity, where pairs depend on each other.
     fitted, related
         What the fit matched, and what depends on that: statistics, or topics such as "degrees".
     silent_on
@@ -152,6 +155,7 @@ class Fit:
     parts: tuple["Fit | str", ...] = ()
     shrunk_weights: Callable[[], WeightLaw] | None = None
     memory: MemoryLaw | None = None
+    from_subgraph: FromSubgraph | None = None
     bootstrap: Bootstrap | None = None
 
     def __post_init__(self) -> None:

@@ -11,7 +11,15 @@ from gofreport.results.structure import ForOneNetwork
 ReferenceAsked: TypeAlias = Literal["auto", ForOneNetwork]
 Scheme: TypeAlias = Literal["latin", "random", "net", "loo", "none"]
 Method: TypeAlias = Literal[
-    "takeuchi", "marginal", "optimism", "risk", "stability", "tests", "encompassing", "boosting"
+    "takeuchi",
+    "marginal",
+    "optimism",
+    "risk",
+    "stability",
+    "tests",
+    "encompassing",
+    "boosting",
+    "projectivity",
 ]
 
 

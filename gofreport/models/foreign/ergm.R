@@ -1,4 +1,4 @@
-# Usage: Rscript ergm.R read|simulate|predict|refit, in a folder with fit.rds and the NAME.given
+# Usage: Rscript ergm.R TASK, one of `tasks` below, in a folder with fit.rds and the NAME.given
 # files. Nodes are numbered from 0 in those and in the answers. See rscript.py and r_ergm.py.
 #
 # Nothing here is global, since a formula would take a global for the user's variable of that name.
@@ -296,20 +296,49 @@ local({
     }
   }
 
+  # It starts afresh: the fitted coefficients have seen what this network leaves out.
+  fit_again <- function(fit, network, ...) {
+    offsets <- coef(fit)[startsWith(names(coef(fit)), "offset(")]
+    fit <- suppressMessages(ergm(
+      fit$formula,
+      basis = network, constraints = fit$constraints,
+      estimate = fit$estimate, eval.loglik = FALSE,
+      offset.coef = if (length(offsets)) offsets,
+      control = control.ergm(term.options = fit$control$term.options, ...)
+    ))
+    fit$coefficients[is.na(fit$coefficients)] <- 0
+    fit
+  }
+
+  # Simulates the whole network with the coefficients of a fit to some of its nodes.
+  project <- function(fit) {
+    kept <- given("kept") == 1
+    is_row <- seq_along(kept) <= max(fit$network %n% "bipartite", 0)
+    cut <- function(x) {
+      if (is.network(x) && network.size(x) == length(kept)) {
+        x <- get.inducedSubgraph(x, which(kept))
+        for (key in list.network.attributes(x)) x %n% key <- cut(x %n% key)
+      } else if (is.matrix(x) && all(dim(x) == length(kept))) {
+        x <- x[kept, kept]
+      } else if (is.matrix(x) && all(dim(x) == c(sum(is_row), sum(!is_row)))) {
+        x <- x[kept[is_row], kept[!is_row]]
+      }
+      x
+    }
+    part <- fit
+    saved <- environment(fit$formula)
+    environment(part$formula) <- list2env(lapply(as.list(saved), cut), parent = saved)
+    again <- coef(fit_again(part, cut(fit$network), MCMLE.maxit = 20))
+    refuse_if(!identical(names(again), names(coef(fit))), "A half lacks a level of an attribute.")
+    fit$coefficients <- again
+    simulate_chain(fit)
+  }
+
   # Each pair's probability given the others, averaged over draws of the missing pairs.
   predict_pairs <- function(fit, refit = FALSE) {
     network <- with_edges(fit$network, given_pairs("edges"), given_pairs("missing"))
     if (refit) {
-      # It starts afresh: the fitted coefficients have seen the hidden pairs.
-      offsets <- coef(fit)[startsWith(names(coef(fit)), "offset(")]
-      fit <- suppressMessages(ergm(
-        fit$formula,
-        basis = network, constraints = fit$constraints,
-        estimate = fit$estimate, eval.loglik = FALSE,
-        offset.coef = if (length(offsets)) offsets,
-        control = control.ergm(term.options = fit$control$term.options)
-      ))
-      fit$coefficients[is.na(fit$coefficients)] <- 0
+      fit <- fit_again(fit, network)
     }
     fit$network <- network
     walk <- walker(fit, constraints = ~observed)
@@ -328,6 +357,7 @@ local({
     read = read,
     simulate = simulate_chain,
     predict = predict_pairs,
+    project = project,
     refit = function(fit) predict_pairs(fit, refit = TRUE)
   )
   tryCatch(

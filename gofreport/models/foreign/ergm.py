@@ -43,6 +43,9 @@ FORCED = 20  # log-odds from which an offset is taken to settle a pair's state
 # the first. Pairs are rows of two, in the tool's numbering.
 Impute: TypeAlias = Callable[[Ints, Ints, Sequence[int], bool, Generator], tuple[Ints, Floats]]
 
+# Given which of the tool's nodes to fit again, it walks on the whole with their coefficients.
+WalkFrom: TypeAlias = Callable[[Bools, Sequence[int], int, Generator], tuple[list[Ints], Floats]]
+
 _METHODS = {
     "MLE": "maximum likelihood",
     "MPLE": "maximum pseudo-likelihood",
@@ -79,6 +82,7 @@ class Ergm:
     impute: Impute
     slow_refit: bool
     fingerprint: str | None = None
+    walk_from: WalkFrom | None = None
     reference: str = ""  # the measure of a valued model, as written; empty for a binary one
     # Where `network` holds several: their kind, and the numbers of its nodes in a joined network.
     series: SeriesKind | None = None
@@ -151,9 +155,11 @@ class Ergm:
         if predicts:
             predictor = GivenOtherPairs(self._predictor(network, fixed, numbers, rng))
         refit = partial(self._refit, network, fixed, numbers)
+        chain = ErgmChain(network, numbers, self.walk, self.interval, projection, terms)
         return Fit(
             description,
-            chain=ErgmChain(network, numbers, self.walk, self.interval, projection, terms),
+            chain=chain,
+            from_subgraph=partial(self._from_subgraph, chain),
             probabilities=predictor,
             refit=Refit(refit, SLOW) if refits else None,
             likelihood=None if reported is None else partial(self._likelihood, reported),
@@ -254,6 +260,20 @@ class Ergm:
         pairs = _with_fixed_known(whole, training, fixed, numbers)
         answer = self.impute(*pairs, self._strides, True, rng)
         return Fit("refitted ERGM", probabilities=_looking_up(training, numbers, *answer))
+
+    def _from_subgraph(
+        self, chain: ErgmChain, kept: Bools, count: int, rng: Generator
+    ) -> Sequence[Network]:
+        if any(term.is_by_node(self.network) for term in self.terms):
+            raise FitError(
+                "It has a parameter for each node, so a half says nothing of the others."
+            )
+        if self.constraints:
+            raise FitError("Its constraints are those of the whole network, and not of a half.")
+        if self.walk_from is None or self.method == "Bayes" or self.reference:
+            raise FitError("It cannot be fitted to a subgraph.")
+        walk = partial(self.walk_from, kept[chain.numbers])
+        return replace(chain, walk=walk)(count, 1, rng).networks
 
     @property
     def _strides(self) -> list[int]:

@@ -87,10 +87,12 @@ class Term:
     def attributes(self, network: Network) -> list[str]:
         return sorted(self.quoted.union(self.words) & set(network.attributes))
 
+    def is_by_node(self, network: Network) -> bool:
+        return any(map(_ONE_A_NODE.search, set(self.words) - set(network.attributes)))
+
     def printable_labels(self, network: Network) -> list[str | None]:
         """None for each coefficient that names a node, or is one node's own."""
-        by_node = any(map(_ONE_A_NODE.search, set(self.words) - set(network.attributes)))
-        if by_node or "vertex.names" in self.call or self.private_texts(network):
+        if self.is_by_node(network) or "vertex.names" in self.call or self.private_texts(network):
             return [None] * len(self.labels)
         private = self._private_among(network)
         return [None if private(_runs(label)) else label for label in self.labels]

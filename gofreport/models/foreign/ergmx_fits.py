@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from gofreport.core.arrays import Floats, Ints
+from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.core.errors import FitError, InputError
 from gofreport.core.network import Network, Reading
 from gofreport.core.odds import EdgeOdds
@@ -24,6 +24,7 @@ from gofreport.models.foreign.ergm import MAX_CHANGES, Ergm, conditional_probabi
 from gofreport.models.foreign.ergm_chain import first_interval
 from gofreport.models.foreign.ergm_series import SideBySide
 from gofreport.models.foreign.ergm_terms import Term
+from gofreport.models.foreign.ergmx_subgraphs import on_some_nodes
 from gofreport.models.foreign.source import ELSEWHERE, Foreign, align, pairs_for_tool, with_matrices
 from gofreport.models.protocol import SLOW, Fit, Refit
 from gofreport.readers import as_network
@@ -179,6 +180,7 @@ def as_ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Erg
         * (4 if bayesian else 1),  # each draw must also settle at new coefficients
         walk=engine.walk,
         impute=engine.impute,
+        walk_from=engine.walk_from,
         slow_refit=slow_refit,
     )
 
@@ -229,8 +231,26 @@ class _Engine:
     def walk(
         self, strides: Sequence[int], most_edges: int, rng: Generator
     ) -> tuple[list[Ints], Floats]:
-        model, count = self.fit._model, len(strides)
+        count = len(strides)
         draws = self.fit._thetas(count, rng) if self.bayesian else [self.fit.params] * count
+        return self._walk(draws, strides, most_edges, rng)
+
+    def walk_from(
+        self, kept: Bools, strides: Sequence[int], most_edges: int, rng: Generator
+    ) -> tuple[list[Ints], Floats]:
+        model = self.fit._model
+        try:
+            again = self._fit_again(*on_some_nodes(model.network, model.formula, kept), rng)
+        except ValueError as error:
+            raise FitError("ergmx could not fit it to a half.") from error
+        if list(again._model.names) != list(model.names):
+            raise FitError("A half lacks a level of an attribute.")
+        return self._walk([again.params] * len(strides), strides, most_edges, rng)
+
+    def _walk(
+        self, draws: Sequence[Floats], strides: Sequence[int], most_edges: int, rng: Generator
+    ) -> tuple[list[Ints], Floats]:
+        model = self.fit._model
         missing = self._keys(model.network.missing)
         edges, seen = model.network.edges, []
         for stride, coefficients in zip(strides, draws, strict=True):
@@ -247,7 +267,9 @@ class _Engine:
     def impute(
         self, edges: Ints, missing: Ints, strides: Sequence[int], refit: bool, rng: Generator
     ) -> tuple[Ints, Floats]:
-        fit = self._refit(edges, missing, rng) if refit else self.fit
+        fit, model = self.fit, self.fit._model
+        if refit:
+            fit = self._fit_again(_with_pairs(model.network, edges, missing), model.formula, rng)
         model, weights = fit._model, fit._model.eta(fit.params)
         state = _step(model, model.network.edges, fit.params, strides[0], rng, conditional=True)
         total: Any = 0
@@ -257,15 +279,15 @@ class _Engine:
             total += chances
         return pairs, total / len(strides[1:])
 
-    def _refit(self, edges: Ints, missing: Ints, rng: Generator) -> Any:
+    def _fit_again(self, network: Any, formula: Any, rng: Generator) -> Any:
         """It starts afresh: the fitted coefficients have seen the hidden pairs."""
         import ergmx
 
         fit, model = self.fit, self.fit._model
         try:
             return ergmx.ergm(
-                _with_pairs(model.network, edges, missing),
-                model.formula,
+                network,
+                formula,
                 constraints=model.constraints,
                 offset_coef=fit.params[model.fixed] if model.fixed.any() else None,
                 estimate=fit.method.replace("MCMLE", "MLE"),
@@ -274,7 +296,7 @@ class _Engine:
                 control=fit.control,
             )
         except ergmx.DegeneracyError as error:
-            raise FitError("ergmx found the model degenerate with a fold hidden.") from error
+            raise FitError("ergmx found the model degenerate on a part of the network.") from error
 
 
 def _fit_latent(fit: Any, own: Network, slow_refit: bool, network: Network, rng: Generator) -> Fit:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from gofreport.core.arrays import Floats, Ints
+from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.core.errors import FitError, InputError
 from gofreport.core.joined import join
 from gofreport.core.network import Network, Reading
@@ -74,6 +74,7 @@ def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign
         ),
         walk=engine.walk,
         impute=engine.impute,
+        walk_from=engine.walk_from,
         slow_refit=slow_refit,
         fingerprint=sha256(saved).hexdigest(),
     )
@@ -131,7 +132,18 @@ class _Engine:
     def walk(
         self, strides: Sequence[int], most_edges: int, rng: Generator
     ) -> tuple[list[Ints], Floats]:
-        answer = self._run("simulate", rng, strides=strides, most_edges=most_edges)
+        return self._walked(self._run("simulate", rng, strides=strides, most_edges=most_edges))
+
+    def walk_from(
+        self, kept: Bools, strides: Sequence[int], most_edges: int, rng: Generator
+    ) -> tuple[list[Ints], Floats]:
+        try:
+            answer = self._run("project", rng, kept=kept, strides=strides, most_edges=most_edges)
+        except RError:
+            raise FitError("R's ergm could not fit it to a half.") from None
+        return self._walked(answer)
+
+    def _walked(self, answer: Mapping[str, Any]) -> tuple[list[Ints], Floats]:
         counts = answer["counts"]
         rows = answer["edges"].reshape(-1, 2)
         if "edge_values" in answer:
