@@ -5,6 +5,7 @@ from validation.study import run_named
 
 PARTS = {
     "peers": peers.replicate_times,
+    "valued": peers.valued_times,
     "reports": peers.report_times,
     "shares": shares.table,
     "cores": scaling.cores,

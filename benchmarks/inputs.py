@@ -12,12 +12,12 @@ import numpy as np
 import gofreport
 
 
-def published(name: str) -> gofreport.Network:
+def published(name: str, weighted: bool = False) -> gofreport.Network:
     default = Path(__file__).resolve().parents[2] / "shared" / "networks"
     path = Path(os.environ.get("GOFREPORT_NETWORKS", default)) / name
     if not path.exists():
         sys.exit(f"Set GOFREPORT_NETWORKS to a folder that holds {name}.")
-    return gofreport.read_network(path, directed=False)
+    return gofreport.read_network(path, directed=False, weighted=weighted)
 
 
 def small() -> gofreport.Network:

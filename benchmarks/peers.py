@@ -19,6 +19,7 @@ from validation.study import markdown
 REPLICATES, PEER_REPLICATES = 999, 100
 STATISTICS = ["degree", "shared_partners", "geodesics"]
 MOST_NODES_FOR_R = 2000
+HOSPITAL = "detailed_list_of_contacts_Hospital.dat_.gz"
 R_CODE = """
 suppressMessages(library(ergm))
 arguments <- commandArgs(TRUE)
@@ -86,6 +87,39 @@ def replicate_times() -> str:
             [name, f"{network.size:,}", f"{network.edge_count:,}", f"{1000 * own:.3g} ms", *peers]
         )
     return markdown(["Network", "Nodes", "Edges", "gofreport", "ergmx", "ergm::gof"], rows)
+
+
+def valued_times() -> str:
+    """ergmx's valued `gof` gives one curve, the distribution of the values."""
+    import ergmx
+
+    rows = []
+    for name, network in [
+        ("Les Misérables", published("LesMiserables.gexf", weighted=True)),
+        ("Hospital contacts", published(HOSPITAL, weighted=True)),
+    ]:
+        check = partial(gofreport.check, network, "er:weights=poisson", statistics="weights")
+        check = partial(check, cv="none", jobs=1, progress=False)
+        check(replicates=19)
+        own = seconds(partial(check, replicates=REPLICATES)) / REPLICATES
+        graph, options = network.to_networkx(), {"seed": 1, "n_chains": 1}
+        best = [math.log(network.total_weight / network.pair_count)]
+        fit = ergmx.ergm(
+            graph,
+            "sum",
+            response="weight",
+            reference="Poisson",
+            init=best,
+            eval_loglik=False,
+            **options,
+        )
+        peer = seconds(partial(ergmx.gof, fit, nsim=PEER_REPLICATES, **options)) / PEER_REPLICATES
+        totals = np.ravel(fit.simulate(REPLICATES, output="stats", seed=1))
+        lagged = np.corrcoef(totals[1:], totals[:-1])[0, 1]
+        times = (peer, peer * (1 + lagged) / (1 - lagged))
+        peers = [f"{1000 * time:.3g} ms, {time / own:.1f}×" for time in times]
+        rows.append([name, f"{1000 * own:.3g} ms", peers[0], f"{lagged:.2f}", peers[1]])
+    return markdown(["Network", "gofreport", "ergmx", "ρ", "ergmx, an independent draw"], rows)
 
 
 def report_times() -> str:

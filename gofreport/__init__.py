@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gofreport.models.contract import check_model
     from gofreport.models.forecasts import forecasts
     from gofreport.models.protocol import Fit, Model
+    from gofreport.models.rates import rates
     from gofreport.models.supplied import supplied
     from gofreport.pipeline import check
     from gofreport.readers import Collection, Waves, as_network, read_network
@@ -39,6 +40,7 @@ _HOMES = {
     "classifier": "models.classifier",
     "forecasts": "models.forecasts",
     "load_report": "report",
+    "rates": "models.rates",
     "read_network": "readers",
     "supplied": "models.supplied",
     "verify": "verification",
@@ -61,6 +63,7 @@ __all__ = [
     "classifier",
     "forecasts",
     "load_report",
+    "rates",
     "read_network",
     "supplied",
     "verify",

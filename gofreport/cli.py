@@ -205,7 +205,7 @@ def check(network: str | list[str] | None, model: Sequence[str], **options: Any)
     Several files, a folder or one file of several networks need --waves or --collection.
 
     \b
-    Your own fit:  probabilities:FILE  predictions:FILE  replicates:FOLDER
+    Your own fit:  probabilities:FILE  rates:FILE  predictions:FILE  replicates:FOLDER
                    python:FILE:NAME  ergm:FIT.rds (NETWORK may be left out)
     Node numbers:  unlabelled:SPEC (they mean nothing)  labelled:SPEC
     Built in:      er  beta  sbm[:by=ATTRIBUTE|:k=4|:k=1..6]  dcsbm[:...]

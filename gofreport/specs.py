@@ -31,6 +31,7 @@ from gofreport.models.foreign.source import Foreign
 from gofreport.models.memory import Memory
 from gofreport.models.posterior_draws import array_has_weights, fit_of_array, is_array
 from gofreport.models.protocol import Fit, Fitter, Model, Refit
+from gofreport.models.rates import Rates
 from gofreport.models.samplers import draws_weights, fit_of_sampler
 from gofreport.models.supplied import (
     Supplied,
@@ -52,7 +53,7 @@ from gofreport.results import Settings
 
 BASELINES = ("er", "beta", "dcsbm")
 WRAPPERS: dict[str, Callable[[Model], Model]] = {"bagging": Bagged, "posterior": Posterior}
-FILE_KINDS = ("probabilities", "predictions", "replicates", "python", "ergm")
+FILE_KINDS = ("probabilities", "rates", "predictions", "replicates", "python", "ergm")
 LABELLINGS = {"labelled": True, "unlabelled": False}
 KINDS = (*FAMILIES, *FILE_KINDS, *WRAPPERS, *LABELLINGS, "average", "memory")
 
@@ -181,7 +182,7 @@ def _is_named_model(item: Any) -> bool:
     if isinstance(item, str):
         return split_spec(item)[0] in KINDS or not os.path.lexists(item)
     return (
-        isinstance(item, dict | Supplied | SuppliedForecasts)
+        isinstance(item, dict | Rates | Supplied | SuppliedForecasts)
         or callable(getattr(item, "fit", None))
         or inspect.isfunction(item)
     )
@@ -201,6 +202,8 @@ def _from_object(model: Any, settings: Settings) -> Candidate:
             weighted=model.weighted or None,
             shows_weights=partial(fit_draws_weights, model),
         )
+    if isinstance(model, Rates):
+        return _of_rates("rates", model)
     if is_forecast_table(model):
         model = SuppliedForecasts(model, declared=False)
     if isinstance(model, SuppliedForecasts):
@@ -275,6 +278,10 @@ def _of_draws(name: str, fit: Fitter, source: Any, spec: str | None = None) -> C
         shows_weights=shows_weights,
         fit_series=fit_series,
     )
+
+
+def _of_rates(name: str, model: Rates, spec: str | None = None) -> Candidate:
+    return Candidate(name, lambda network, _: model.fit_on(network), spec, bare=True, weighted=True)
 
 
 def _of_foreign(name: str, foreign: Foreign, spec: str | None = None) -> Candidate:
@@ -383,6 +390,8 @@ def _from_spec(spec: str, settings: Settings) -> list[Candidate]:
         ]
     if foreign:
         return [_of_foreign(bare, foreign, bare)]
+    if kind == "rates":
+        return [_of_rates(bare, Rates(path), bare)]
     fitters: dict[str, Fitter] = {
         "probabilities": lambda network, _: fit_of_probabilities(path, network),
         "predictions": _forecasting(_forecasts_in(path, member), settings),
@@ -477,7 +486,9 @@ def _told_more(candidate: Candidate, told: Supplied, settings: Settings) -> Cand
         plain = candidate.fit(network, rng, **labelling)
         if told.refit is None or plain.weighted != network.weighted:  # the wrong view
             return plain
-        refit = _users_refit(told.refit, network, settings, not plain.details.unlabelled)
+        refit = _users_refit(
+            told.refit, network, settings, not plain.details.unlabelled, bool(plain.weights)
+        )
         if plain.labelled and ignores_its_network(refit, network, rng):
             note = (
                 "The refit function gave the same probabilities with a fifth of the pairs hidden, "
@@ -501,8 +512,13 @@ def _told_more(candidate: Candidate, told: Supplied, settings: Settings) -> Cand
 
 
 def _users_refit(
-    function: Callable[..., Any], observed: Network, settings: Settings, labelled: bool
+    function: Callable[..., Any],
+    observed: Network,
+    settings: Settings,
+    labelled: bool,
+    of_rates: bool,
 ) -> Fitter:
+    """With `of_rates`, a matrix that the function returns holds rates, as the model's did."""
     parameters = inspect.signature(function).parameters
     required = [each for each in parameters.values() if each.default is each.empty]
     # The function sees `nodes` in some order, which its unlabelled matrices then follow.
@@ -522,6 +538,8 @@ def _users_refit(
             model = call_fitting(lambda: function(network, rng=rng))
         else:
             model = call_fitting(function, *(network, rng)[: max(len(required), 1)])
+        if of_rates and len(getattr(model, "shape", ())) == 2:
+            model = Rates(model)
         candidate = _resolve(model, settings)[0]
         if candidate.takes_labelled:
             candidate = _with_labelling(candidate, labelled)

@@ -29,6 +29,7 @@ from gofreport.readers import NetworkLike, as_probabilities
 
 if TYPE_CHECKING:
     from gofreport.models.forecasts import SuppliedForecasts
+    from gofreport.models.rates import Rates
 
 # Specs, paths, matrices and frames have the types of networks. Other libraries' fits have none.
 ModelLike: TypeAlias = Union[
@@ -37,6 +38,7 @@ ModelLike: TypeAlias = Union[
     Fit,
     "Supplied",
     "SuppliedForecasts",
+    "Rates",
     Callable[[Generator], NetworkLike],
     Callable[[Any, Generator], NetworkLike],
     Iterable["ModelLike"],
@@ -72,7 +74,7 @@ def supplied(
     refit
         `refit(network)` or `refit(network, rng)` fits it again to a `Network`, in which some
         pairs may be missing. It returns a matrix in the order of `network.nodes`, a sampler,
-        replicates or another library's fit.
+        replicates, `rates` or another library's fit.
     labelled
         Whether the nodes of its replicates are the network's. False is for a generator whose node
         numbers mean nothing. None finds out from a sampler's or a list's replicates.

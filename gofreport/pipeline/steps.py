@@ -116,7 +116,6 @@ class Steps:
         if (
             model.bare
             and not self._of_series
-            and not fit.weighted
             and fit.labelled
             and fit.simulates
             and settings.reference in ("auto", "refit")

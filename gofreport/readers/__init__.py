@@ -4,7 +4,7 @@ from gofreport.readers.alignment import hints_for, stated_order
 from gofreport.readers.forecasts import ForecastRows, covers, is_forecast_table, read_forecasts
 from gofreport.readers.networks import NetworkLike, attribute
 from gofreport.readers.objects import is_graph, untracked
-from gofreport.readers.probabilities import as_probabilities
+from gofreport.readers.probabilities import as_probabilities, as_rates
 from gofreport.readers.reading import (
     Collection,
     ReadingOptions,
@@ -27,6 +27,7 @@ __all__ = [
     "Waves",
     "as_network",
     "as_probabilities",
+    "as_rates",
     "as_replicate",
     "attribute",
     "can_be_read_again",

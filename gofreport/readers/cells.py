@@ -147,8 +147,11 @@ def numbers(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
     return np.fromiter(map(values.__getitem__, cells), float, len(cells))
 
 
-def quantities(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
-    """As `numbers`, where their size matters: 1,234 is read as the other cells show, or refused."""
+def quantities(cells: Sequence[str], place: Callable[[int], str], kept: bool = True) -> Floats:
+    """As `numbers`, where their size matters: 1,234 is read as the other cells show, or refused.
+
+    So is 1.200, for weights that are `kept`.
+    """
     marked = [cell for cell in dict.fromkeys(cells) if "," in cell or cell.count(".") > 1]
     if marks := {
         found[1] for found in map(_GROUPED.fullmatch, marked) if found and _is_sure(found)
@@ -161,7 +164,20 @@ def quantities(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
             f"{place(cells.index(doubtful))} has the weight {doubtful}, whose comma could mark "
             "decimals or thousands. Write it without the comma."
         )
+    elif kept and (doubtful := _doubtful_point(cells)):
+        raise InputError(
+            f"{place(cells.index(doubtful))} has the weight {doubtful}, whose point could mark "
+            "decimals or thousands. Write it without the point, or without its last zeros."
+        )
     return numbers(cells, place)
+
+
+def _doubtful_point(cells: Sequence[str]) -> str | None:
+    """Whoever writes 3 for three does not write 1.200 for 1.2."""
+    pointed = [cell for cell in cells if "." in cell]
+    if all(map(_GROUPED.fullmatch, pointed)) and any(c.isdecimal() and c != "0" for c in cells):
+        return next((cell for cell in pointed if cell.endswith("0")), None)
+    return None
 
 
 def _is_sure(grouped: re.Match[str]) -> bool:

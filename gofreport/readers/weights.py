@@ -88,6 +88,9 @@ def differ_by_direction(raw: RawGraph) -> bool:
 
 def add_up(raw: RawGraph, directed: bool) -> int:
     """Leaves each pair once, beside loops and missing pairs. Returns the number of repeats."""
+    if (unseen := ties.is_unseen(raw)).any():  # a sum with an unknown part is unknown
+        ordered = pair_keys(raw.tails, raw.heads)
+        raw.keep_edges(unseen | ~np.isin(ordered, ordered[unseen]))
     if not directed:
         _drop_mirror_images(raw)
     values, tails, heads = _values(raw), raw.tails, raw.heads
@@ -100,7 +103,7 @@ def add_up(raw: RawGraph, directed: bool) -> int:
     elif added:
         raw.assumptions.append("The weights of a pair that is listed more than once are added up.")
     if partly := int(np.isin(keys, listed[~known]).sum()):
-        raw.assumptions.append(f"Pairs with an unknown weight too keep the known: {partly:,}.")
+        raw.assumptions.append(f"Pairs that are known one way only have that weight: {partly:,}.")
     raw.tails, raw.heads = np.r_[tails[~known], ends[0]], np.r_[heads[~known], ends[1]]
     raw.weights = np.r_[values[~known], np.bincount(pairs, values[known], len(keys))]
     raw.two_way = None

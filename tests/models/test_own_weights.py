@@ -185,6 +185,7 @@ def test_the_printed_command_and_the_embedded_data_repeat_an_implied_check(tmp_p
     options = {"cv": "none", "jobs": 1, "spectral_fit": False, "embed_data": True, **FEW}
     report = gofreport.check("flows.csv", "replicates:draws", 39, **options)
     assert report.results.network.total_weight == pytest.approx(OBSERVED.sum() / 6)
+    assert any("weight" in path.name for path in report.export("paper", everything=True))
     report.save("first.json")
     for network in ("flows.csv", None):
         assert (

@@ -86,7 +86,7 @@ def test_a_list_of_contacts_gives_counts(write):
 
 def test_unknown_weights_are_missing_pairs(write):
     frame = pd.DataFrame({"source": [*"abc"], "target": [*"bcd"], "weight": [2, None, 3]})
-    coded = write("source,target,weight\na,b,2\nb,c,99\nc,d,3\n")
+    coded = write("source,target,weight\na,b,2\nb,c,99\nb,c,1\nc,d,3\n")
     for source, missing in [
         (frame, None),
         (nx.from_pandas_edgelist(frame, edge_attr=True), None),
@@ -122,6 +122,7 @@ def test_the_user_chooses_among_columns_or_attributes():
         ("source,target,weight\na,b,2\nb,c,inf\n", "'b' to 'c' is infinite. Correct it"),
         ("source,target,weight\na,b,2\nb,c,many\nc,d,1\n", "'b' to 'c', holds 'many'"),
         ('source,target,weight\na,b,2\nb,c,"1,234"\n', "decimals or thousands"),
+        (",a,b\na,0,1.200\nb,3,0\n", "point could mark decimals or thousands"),
         ("*Vertices 2\n*Edges\n1 2 many\n", "'1' to '2' is 'many'"),
         (
             'graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 weight "x" ] ]',

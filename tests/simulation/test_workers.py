@@ -7,10 +7,12 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import cloudpickle
 import joblib
 import networkx as nx
+import numpy as np
 import psutil
 import pytest
 
@@ -243,3 +245,14 @@ def test_workers_of_another_version_are_refused(cluster):
         pool._client.run(lambda: setattr(gofreport, "__version__", "0.0.1"))
         with pytest.raises(gofreport.InputError, match=r"a worker has gofreport 0\.0\.1, and"):
             pool.map(abs, 4, "")
+
+
+def test_weights_reach_a_cluster(cluster):
+    means = np.full((34, 34), 0.4)
+    models = {
+        "own": lambda rng: np.triu(rng.poisson(means), 1),
+        "rates": gofreport.rates(means),
+        "beta": "beta:weights=negbin",
+    }
+    check = partial(gofreport.check, nx.karate_club_graph(), models, 19, calibration_test=False)
+    assert check(scheduler=cluster[0]).results == check(jobs=1).results

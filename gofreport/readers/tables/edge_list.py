@@ -1,5 +1,7 @@
 """Edge lists: their weights, their kinds of tie, and the names that are no nodes."""
 
+from functools import partial
+
 import numpy as np
 
 from gofreport.core.arrays import Floats
@@ -151,7 +153,8 @@ def _weights(rows: PairTable, column: int, raw: RawGraph) -> Floats:
         cells = ["NA" if cell in hints.missing else cell for cell in cells]
     if (flag := rows.profile(column).flag) and not rows.profile(column).is_numeric:
         cells = [flag.get(cell, cell) for cell in cells]
-    read = quantities if hints.weighted or hints.min_weight is not None else numbers
+    is_sized = hints.weighted or hints.min_weight is not None
+    read = partial(quantities, kept=hints.weighted) if is_sized else numbers
     weights = read(cells, lambda row: f"{rows.place(row)}, from {raw.pair(row)},")
     # In a list that has non-edges too, a blank is an unknown outcome; otherwise the row is an edge.
     blank = [i for i in np.flatnonzero(np.isnan(weights)).tolist() if cells[i] in BLANK]

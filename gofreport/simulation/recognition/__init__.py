@@ -12,6 +12,7 @@ from gofreport.results import Recognised
 from gofreport.simulation.recognition.draws import DRAWS, Survey
 from gofreport.simulation.recognition.estimator import Estimator
 from gofreport.simulation.recognition.evidence import Evidence, Margins
+from gofreport.simulation.recognition.rates import recognise_rates
 from gofreport.simulation.recognition.search import find_estimator, fitted_node_effects
 from gofreport.simulation.replicates import Replicates, unconditional
 from gofreport.simulation.streams import Streams
@@ -26,6 +27,9 @@ def recognise(
     network: Network, fit: Fit, streams: Streams, workers: Workers
 ) -> tuple[Fit, Recognised | None]:
     """The fit with the abilities of the estimator that reproduces it, if one does."""
+    if fit.weighted:
+        is_poisson = fit.weights and network.size <= MOST_NODES and network.edge_count
+        return recognise_rates(network, fit, streams.rng()) if is_poisson else (fit, None)
     if network.size > MOST_NODES or not 0 < network.edge_count < network.pair_count:
         return fit, None
     if fit.odds is None:
