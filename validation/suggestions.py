@@ -15,7 +15,7 @@ from gofreport.core.kernels import kernel
 from validation.random_worlds import FAMILIES, RECIPROCAL, Setting, draw, reciprocal
 from validation.study import each, markdown
 
-REPLICATES, SEED = 99, 2027
+REPLICATES, SEED = 99, 2028
 # What can be planted, and the suggestion that is right for it.
 PLANTED: dict[str, tuple[str, str | None]] = {
     "same level": ("attribute", "team"),
@@ -198,7 +198,7 @@ def table(networks: int) -> str:
         rejected = [x for x in outcomes if x.rejected]
         right = sum(x.found(among) for x in rejected)
         extra = sum(not {PLANTED[name] for name in x.planted} >= set(x.named) for x in rejected)
-        share = f"{right} ({100 * right / max(len(rejected), 1):.0f}%)"
+        share = f"{right} ({100 * right / max(len(rejected), 1):.1f}%)"
         return [title, len(outcomes), len(rejected), share, extra]
 
     def true_row(title: str, outcomes: list[Outcome]) -> list[object]:

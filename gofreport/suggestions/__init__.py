@@ -118,7 +118,7 @@ class _Inquiry:
         if not any(term.count or self.result.verdict != "not rejected" for term in left):
             return []
 
-        shadowed = _shadowed(fit, setting, labelled)
+        shadowed = _shadowed(fit, labelled)
         count = min(SHADOW_EDGES // free.edge_count + 1, MOST_SHADOWS)
         places = evenly(few.count, count) if few and shadowed else np.arange(0)
         probabilities = (
@@ -268,13 +268,10 @@ def _shuffled(network: Network, like: Replicates) -> Replicates:
     return Replicates.sampled(sample, max(like.count, FEWEST_REPLICATES), like.streams, True)
 
 
-def _shadowed(fit: Fit, setting: Setting, labelled: bool) -> frozenset[str]:
+def _shadowed(fit: Fit, labelled: bool) -> frozenset[str]:
     """The mechanisms in which the model's own replicates would gain on its offset."""
-    if _is_conditional(fit):
+    if _is_conditional(fit) or fit.typical.law:
         return frozenset()
-    if fit.typical.law:
-        # Fitted effects count a pair's own edge among those that could give it a partner.
-        return frozenset({"closure"} if setting.has_degrees else ())
     structural = {"memory", "degrees", "groups", "closure", "reciprocity"}
     return frozenset(structural | ({"attribute", "pair covariate"} if labelled else set()))
 

@@ -10,12 +10,15 @@ from gofreport.core.arrays import Floats, Ints
 from gofreport.core.joined import parts_of
 from gofreport.core.kernels import inlined, kernel
 from gofreport.core.network import Network
-from gofreport.suggestions.regression import beyond_node_effects, regress_on_others
+from gofreport.suggestions.regression import regress_on_others
 from gofreport.suggestions.sample import Sample
 from gofreport.suggestions.term import Gain, Setting, Term
 
 LEAST_DECAY = 0.25  # as in statnet's tutorial
 ERGM_TERMS = "gwesp", "dgwesp", "gwb1dsp", "transitiveweights"
+# Three edges see a triangle. Four see a four-cycle, but part of that term rests on pairs of edges:
+# in random networks its score has 2.2 to 2.9 times the variance that independence would give.
+SHARED_BY = 3
 MOST_PATHS = 10**8  # of two steps, beyond which four-cycles are not tried
 
 
@@ -23,10 +26,10 @@ def terms(setting: Setting) -> Iterator[Term]:
     network = setting.network
     if not network.bipartite:
         ratio = 1 - math.exp(-decay(network))
-        fit = partial(_fit, setting, partial(gwesp_changes, ratio), 3)
+        fit = partial(_fit, setting, partial(gwesp_changes, ratio))
         yield Term("closure", fit, partial(_gwesp, ratio), one_sided=True)
     elif np.square(network.out_degrees, dtype=float).sum() <= MOST_PATHS:
-        fit = partial(_fit, setting, _cycle_changes, 4)
+        fit = partial(_fit, setting, _cycle_changes)
         yield Term("closure", fit, _edges_in_cycles, one_sided=True)
 
 
@@ -39,12 +42,30 @@ def decay(network: Network) -> float:
 
 
 def _fit(
-    setting: Setting, changes: Callable[[Network, Ints, Ints], Floats], order: int, sample: Sample
+    setting: Setting, changes: Callable[[Network, Ints, Ints], Floats], sample: Sample
 ) -> Gain:
     column = changes(sample.network, sample.tails, sample.heads)
-    if setting.has_degrees:
-        column = beyond_node_effects(sample, column)
-    return regress_on_others(sample, column, order)
+    if setting.has_degrees or sample.has_effects:
+        column = _beyond_degrees(sample, column)
+    return regress_on_others(sample, column, SHARED_BY)
+
+
+def _beyond_degrees(sample: Sample, changes: Floats) -> Floats:
+    """Less what the two ends' other ties would give by chance.
+
+    Given its degree, a node has fewer other ties where a pair is linked, so the plain changes
+    would count against closure.
+    """
+    network, tails, heads = sample.network, sample.tails, sample.heads
+    sent = network.out_degrees[tails] - sample.linked
+    received = network.in_degrees[heads] - sample.linked
+    paths = 1.0 * sent * received
+    if network.directed:
+        paths += sent * network.out_degrees[heads] + network.in_degrees[tails] * received
+    paths /= paths.mean() + 1e-12
+    basis = np.array([np.ones(len(paths)), np.sqrt(paths), paths, np.log1p(paths)])
+    weighted = basis * sample.variances
+    return changes - np.linalg.lstsq(weighted @ basis.T, weighted @ changes, rcond=None)[0] @ basis
 
 
 def gwesp_changes(ratio: float, network: Network, tails: Ints, heads: Ints) -> Floats:

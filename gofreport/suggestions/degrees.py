@@ -27,7 +27,7 @@ def terms(setting: Setting) -> Iterator[Term]:
     if setting.ergm and not setting.law:
         yield Term("degrees", _fit_gwdegree, _gwdegree)
     else:
-        yield Term("degrees", fit_effects, _root_degrees, one_sided=True, by_node=True)
+        yield Term("degrees", _fit_beside_closure, _root_degrees, one_sided=True, by_node=True)
 
 
 def _degrees(network: Network) -> list[Ints]:
@@ -42,6 +42,20 @@ def _root_degrees(network: Network) -> Floats:
     return np.concatenate(
         [(root := np.sqrt(each + 0.4)) - root.mean() for each in _degrees(network)]
     )
+
+
+def _fit_beside_closure(sample: Sample) -> Gain:
+    """Closure that went first has taken up uneven degrees, so the two are fitted together."""
+    effects = fit_effects(sample)
+    if sample.dependence - sample.returned <= 1:
+        return effects
+    degrees = np.concatenate(_degrees(sample.network))
+    others = np.add(*(np.log1p(degrees[ends] - sample.linked) for ends in sample.ends))
+    gain = regress(sample, [Entries(others)])
+    # Two edges see each pair of ties at a node. Closure is in this fit, so costs nothing more.
+    shared = 2 * (sample.dispersion - sample.dependence + sample.returned + 1) / sample.dispersion
+    gain = replace(gain, nats=gain.nats / shared * (gain.sign > 0))
+    return max(effects, gain, key=lambda each: each.penalised(sample.edges))
 
 
 def fit_effects(sample: Sample) -> Gain:
@@ -60,7 +74,7 @@ def fit_effects(sample: Sample) -> Gain:
     # Each pair's own edge is left out of its nodes' effects, or later terms would seem to lose.
     changes = [effect[ends] + np.log1p(-(sample.linked / weight[ends])) for ends in sample.ends]
     nats = sum(gains) / (1 + sample.returned)
-    return Gain(nats, len(gains), np.add(*changes), observations=min(map(len, degrees)))
+    return Gain(nats, len(gains), np.add(*changes), nodes=min(map(len, degrees)))
 
 
 def random_effects(

@@ -44,7 +44,7 @@ def pair_term(
     def fit(sample: Sample) -> Gain:
         blocks = design(sample.tails, sample.heads)
         if setting.has_degrees and len(blocks) == 1 == blocks[0].width:
-            blocks = [Entries(beyond_node_effects(sample, blocks[0].values))]
+            blocks = [Entries(_beyond_node_effects(sample, blocks[0].values))]
         return regress(sample, blocks)
 
     return Term(mechanism, fit, partial(_sums, design), covariate, tuple(designs))
@@ -55,7 +55,7 @@ def _sums(design: Design, network: Network) -> Floats:
     return np.bincount(columns.ravel(), values.ravel(), width)[1:].astype(float)
 
 
-def beyond_node_effects(sample: Sample, column: Floats | float) -> Floats:
+def _beyond_node_effects(sample: Sample, column: Floats | float) -> Floats:
     """Node effects would be fitted again, and would then give back what they took of a column."""
     values, totals = column + np.zeros(len(sample.tails)), sample.by_role(sample.variances) + 1e-12
     for _ in range(CENTRING_SWEEPS):
@@ -87,6 +87,7 @@ def added(sample: Sample, gain: Gain) -> Sample:
             log_odds=sample.log_odds + gain.change,
             dependence=sample.dependence + gain.dependence,
             returned=sample.returned + gain.returned,
+            has_effects=sample.has_effects or gain.nodes is not None,
             earlier=sample.earlier if gain.own is None else (*sample.earlier, gain.own),
         )
     )

@@ -29,6 +29,7 @@ class Sample:
     # How many times over the pairs tell the same story, as two returned ties or a triangle do.
     dependence: float = 1
     returned: float = 0  # the part of that from returned ties, which leave a degree's spread alone
+    has_effects: bool = False  # an earlier term gave each node an effect
     # What earlier terms added to the log-odds. Each is fitted again, as one column, with the next.
     earlier: tuple[Floats, ...] = ()
 

@@ -55,7 +55,7 @@ class Search:
         if ranked[0].gain.groups and named and named.nats > LEAST_NAMED * ranked[0].nats:
             return named, []
         if ranked[0].term.by_node:
-            return self._before_effects(ranked) or ranked[0], []
+            return self._before_effects(ranked) or self._effects_or_closure(ranked), []
         return self._groups_or_closure(ranked)
 
     def _before_effects(self, ranked: list[Step]) -> Step | None:
@@ -67,6 +67,16 @@ class Search:
         beyond = replace(step.gain, nats=step.gain.nats / self.given(step).sample.spread)
         tested = self._step(step.term, beyond, step.shadows)
         return tested and replace(step, p_value=max(step.p_value, tested.p_value))
+
+    def _effects_or_closure(self, ranked: list[Step]) -> Step:
+        """Triangles spread the degrees, so closure leads if it alone survives the other."""
+        effects, closure = (
+            ranked[0],
+            next((x for x in ranked if x.term.mechanism == "closure"), None),
+        )
+        if not closure or self.given(closure).tried(effects.term):
+            return effects
+        return closure if self.given(effects).tried(closure.term) else effects
 
     def _groups_or_closure(self, ranked: list[Step]) -> tuple[Step, list[Step]]:
         """They mimic each other, so where one leads the two are fitted together.
@@ -114,7 +124,12 @@ class Search:
                 added(shadow, gain) if gain else shadow
                 for shadow, gain in zip(self.shadows, step.shadows, strict=True)
             ],
-            screened={t: p for t, p in self.screened.items() if t.subject != step.term.subject},
+            screened={
+                term: p_value
+                for term, p_value in self.screened.items()
+                if term.subject != step.term.subject
+                and not (step.term.by_node and ADDITIVE.intersection(term.forms))
+            },
         )
 
 

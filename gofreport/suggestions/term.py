@@ -25,10 +25,10 @@ class Gain:
     dependence: float = 0  # that the term adds to the sample's
     returned: float = 0
     groups: int | None = None
-    observations: int | None = None  # from which the parameters are learnt, if not the edges
+    nodes: int | None = None  # that get an effect; their spread is learnt from them, not the edges
 
     def penalised(self, edges: int) -> float:
-        return self.nats - self.parameters * math.log((self.observations or edges) + 1) / 2
+        return self.nats - self.parameters * math.log((self.nodes or edges) + 1) / 2
 
     def p_value(self, edges: int) -> float:
         if self.groups:  # a Bayes factor exceeds 1 / p with a chance of at most p

@@ -185,3 +185,10 @@ def test_returned_ties_do_not_hide_uneven_degrees():
     worlds = [drawn(np.random.default_rng(i), 2, ["reciprocity", "node effects"]) for i in range(6)]
     found = [named(checked(world.network, world.spec)) for world in worlds]
     assert sum(("degrees", None) in each for each in found) >= 5
+
+
+def test_closure_and_uneven_degrees_do_not_hide_each_other():
+    planted = ["closure by gwesp", "node effects"]
+    worlds = [drawn(np.random.default_rng(i), 2, planted) for i in range(6)]
+    found = [set(named(checked(world.network, world.spec))) for world in worlds]
+    assert sum({("degrees", None), ("closure", None)} <= each for each in found) >= 4
