@@ -163,7 +163,7 @@ def _but_for_law(entrant: Entrant) -> Family | None:
 def _of_ties(contest: Contest, entrant: Entrant) -> Fit:
     """For a built-in model of weights, the binary fit that has its terms, if there is one."""
     key, fit, family = f"ties of {entrant.name!r}", entrant.fitted(), _but_for_law(entrant)
-    if key not in contest.shared and fit.weighted and family and family.name != "gravity":
+    if key not in contest.shared and fit.weighted and family and not family.weighted:
         with suppress(FitError):
             contest.shared[key] = family.fit(contest.network.ties, contest.streams.rng())
     return contest.shared.get(key, fit)

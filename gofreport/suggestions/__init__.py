@@ -176,22 +176,23 @@ class _Inquiry:
         return list(written(whole, fit, self.result, own.with_law(network, few, steps)))
 
     def with_law(self, network: Network, few: Replicates | None, steps: list[Step]) -> list[Step]:
-        """A missing term looks like overdispersion, so a law that gains less goes last."""
+        """A missing term looks like overdispersion, so a law leads only if it gains given them."""
         trials = {term: self.trials[term] for term in self.laws}
         if not trials or (self.result.verdict == "not rejected" and not steps):
             return steps
-        step, given = None, False
+        step, leads = None, False
         if self.result.family and not self.result.wrapper:
-            specs, given = specs_by_law(
-                replace(self.setting, network=network), self.fit, self.result, steps, self.laws
-            )
+            setting = replace(self.setting, network=network)
+            specs = specs_by_law(setting, self.fit, self.result, steps, self.laws)
             rng = self.streams.child("laws").rng()
             step = dispersion.by_refitting(network, specs, trials, self.alpha, rng)
+            leads = bool(step and steps and step.nats > steps[0].nats)
         elif few:
             step = dispersion.by_replicates(network, few, trials, self.alpha, self.workers)
-        if step and (not steps or step.nats > steps[0].nats):
-            return [step, *steps][:MOST_SUGGESTIONS]
-        return [*steps, step][:MOST_SUGGESTIONS] if step and given else steps
+        if not step:
+            return steps
+        others = steps[: MOST_SUGGESTIONS - 1]
+        return [step, *others] if leads else [*others, step]
 
 
 def _can_be_fitted(network: Network) -> bool:

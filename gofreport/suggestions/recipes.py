@@ -103,18 +103,17 @@ def law_of(network: Network, fit: Fit) -> str | None:
 
 def specs_by_law(
     setting: Setting, fit: Fit, result: ModelResult, steps: Sequence[Step], laws: Sequence[Term]
-) -> tuple[dict[Term | None, str], bool]:
-    """The model with the steps, under its own law and each other; and whether it has them all."""
+) -> dict[Term | None, str]:
+    """The model with those of the steps that it can hold, under its own law and each other."""
     recipe, network = _Recipe.of(setting, fit, result), setting.network
     for step in steps:
         recipe = recipe.plus(step, network)
-    specs, whole = {}, not (recipe.closure or recipe.returned)
+    specs = {}
     for term in (None, *laws):
         law = term.forms[0] if term else str(setting.law)
         spec = replace(recipe, law=law).spec(network, False) if steps else None
         specs[term] = spec[0] if spec else _own_spec(result, law)
-        whole &= spec[1] if spec else not steps
-    return specs, whole
+    return specs
 
 
 def _own_spec(result: ModelResult, law: str) -> str:
