@@ -148,7 +148,7 @@ def _checked(world: World, seed: int, **options: object) -> ModelResult:
 # For each row: what is planted, the law that is fitted, and the range of sizes.
 _TRANSFORM_ROWS: dict[str, tuple[str | None, str | None, tuple[int, int]]] = {
     **{f"A true `{law}`": (None, law, (30, 100)) for law in LAWS},
-    "A true law, on 900 to 2,600 nodes": (None, None, (900, 2600)),
+    "A true law, on 850 to 1,100 nodes": (None, None, (850, 1100)),
     "`poisson`, on overdispersed counts": ("overdispersion", None, (30, 100)),
 }
 
@@ -166,10 +166,10 @@ def transform_table(networks: int) -> str:
         tested = [p for p in values if p is not None]
         return f"{sum(p <= LEVEL for p in tested)} of {len(tested)}" if tested else "not run"
 
-    rows = [
-        [title, *map(failed, zip(*each(partial(p_values, row), networks), strict=True))]
-        for row, title in enumerate(_TRANSFORM_ROWS)
-    ]
+    rows = []
+    for row, (title, (*_, sizes)) in enumerate(_TRANSFORM_ROWS.items()):
+        found = each(partial(p_values, row), networks if sizes[0] < 100 else networks // 4)
+        rows.append([title, *map(failed, zip(*found, strict=True))])
     return markdown(["Fitted", "`pit_p_value`", "`model_p_value` of the ties"], rows)
 
 

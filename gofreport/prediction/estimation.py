@@ -1,20 +1,22 @@
 """How much miscalibration comes from estimating a true model: cross-validate its replicates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gofreport.core.arrays import Floats
+from gofreport.core.dyad_odds import DyadSampler
 from gofreport.core.errors import FitError
 from gofreport.core.joined import parts_of
 from gofreport.core.network import Network
+from gofreport.core.odds import IndependentSampler
 from gofreport.core.weight_laws import Counts, TwoParts
 from gofreport.models.protocol import Fit
 from gofreport.prediction.pit import Transforms
 from gofreport.prediction.reliability import NullCurves, Reliability
 from gofreport.prediction.sources import Source
-from gofreport.prediction.tempering import tempered_sampler
+from gofreport.prediction.tempering import tempered
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
 
@@ -24,6 +26,7 @@ SHIFT_DRAWS = 5  # past the limit, the most that show how estimation shifts the 
 # Work is counted in scored pairs, so that the clock never decides what is computed.
 MOST_WORK = 25_000_000
 WORK_A_REFIT, WORK_AN_EDGE, WORK_A_DENSE_PAIR = 7_000, 20, 2
+WORK_A_COUNTED_PAIR = 30  # where a regression of counts visits every pair
 SEARCHING = 3  # how much slower a fit is that searches, or whose code is the user's
 
 
@@ -49,6 +52,10 @@ def _work(network: Network, fit: Fit, pairs: int, refits: int) -> float:
     dense = odds is None or 4 * len(odds.table) > network.size
     if dense or fit.estimated_blocks or not fit.releases_gil:
         one_refit = SEARCHING * one_refit + WORK_A_DENSE_PAIR * network.pair_count
+    if isinstance(law := fit.weights, Counts) and (
+        dense or (law.name == "negbin" and np.ptp(law.rates.sender))
+    ):
+        one_refit += WORK_A_COUNTED_PAIR * network.pair_count
     return pairs + refits * one_refit * (fit.refit.cost if fit.refit else 1)
 
 
@@ -71,12 +78,16 @@ def estimation_null(
     if not (draws or scored.of_weights):
         return Simulated(too_large)
     few = int(np.clip(MOST_WORK // _work(network, fit, len(scored), refits), 1, SHIFT_DRAWS))
-    streams = streams.child("estimation")
+    streams, sample = streams.child("estimation"), fit.sample
     # Plain draws have the fit's noise as signal, and so are easier to predict than the network.
     if fit.conditional and fit.conditional.exact:
         sample, _ = fit.conditional.start(streams.child("start").rng())
-    else:
-        sample = tempered_sampler(network, fit, scored) or fit.sample
+    elif fit.bootstrap:
+        sample, _ = fit.bootstrap.start(streams.child("start").rng())
+    elif fit.odds:
+        sample = IndependentSampler(network, tempered(fit.odds, scored))
+    elif fit.dyads:
+        sample = DyadSampler(network, replace(fit.dyads, arcs=tempered(fit.dyads.arcs, scored)))
     forecasts = source.curve.forecasts
 
     def simulate(index: int) -> tuple[Floats, float, Transforms | None]:

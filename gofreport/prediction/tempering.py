@@ -6,28 +6,8 @@ import numpy as np
 from scipy import optimize, special
 
 from gofreport.core.arrays import Floats
-from gofreport.core.dyad_odds import DyadOdds
-from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
-from gofreport.core.weight_laws import TwoParts
-from gofreport.models.abilities import Sampler
-from gofreport.models.protocol import Fit
 from gofreport.prediction.scored import LARGEST_LOG_ODDS, Scored, bounded_log_odds
-
-
-def tempered_sampler(network: Network, fit: Fit, held_out: Scored) -> Sampler | None:
-    """Of a law of weights in two parts, only the ties are flattened."""
-
-    def flatter(ties: EdgeOdds | DyadOdds) -> EdgeOdds | DyadOdds:
-        if isinstance(ties, DyadOdds):
-            return replace(ties, arcs=tempered(ties.arcs, held_out))
-        return tempered(ties, held_out)
-
-    if isinstance(law := fit.law, TwoParts):
-        return replace(law, ties=flatter(law.ties)).sampler(network)
-    if isinstance(law, EdgeOdds | DyadOdds):
-        return Fit.independent(fit.description, network, flatter(law)).sample
-    return None
 
 
 def tempered(odds: EdgeOdds, held_out: Scored) -> EdgeOdds:

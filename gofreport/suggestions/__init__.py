@@ -47,6 +47,7 @@ MECHANISMS = memory, attributes, pair_covariates, degrees, reciprocity, closure,
 UNRELIABLE = ("degenerate", "not converged", "drift")
 FEWEST_REPLICATES, MOST_REPLICATES, MOST_STORED = 19, 79, 199
 MOST_SHADOWS, SHADOW_EDGES = 4, 20_000
+MOST_COUNTED_PAIRS = 500_000  # for trying `negbin` with node effects, which visits them all
 IDLE = 0.5  # a p-value
 FEWEST_EDGES, EDGES_HELD = 5, 5_000_000
 
@@ -178,12 +179,15 @@ class _Inquiry:
     def with_law(self, network: Network, few: Replicates | None, steps: list[Step]) -> list[Step]:
         """A missing term looks like overdispersion, so a law leads only if it gains given them."""
         trials = {term: self.trials[term] for term in self.laws}
+        by_node = self.setting.has_degrees or any(x.term.mechanism == "degrees" for x in steps)
+        if by_node and network.pair_count > MOST_COUNTED_PAIRS:
+            trials = {term: count for term, count in trials.items() if "negbin" not in term.forms}
         if not trials or (self.result.verdict == "not rejected" and not steps):
             return steps
         step, leads = None, False
         if self.result.family and not self.result.wrapper:
             setting = replace(self.setting, network=network)
-            specs = specs_by_law(setting, self.fit, self.result, steps, self.laws)
+            specs = specs_by_law(setting, self.fit, self.result, steps, list(trials))
             rng = self.streams.child("laws").rng()
             step = dispersion.by_refitting(network, specs, trials, self.alpha, rng)
             leads = bool(step and steps and step.nats > steps[0].nats)

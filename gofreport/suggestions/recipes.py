@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from gofreport.core.joined import Joined
 from gofreport.core.network import Network
 from gofreport.models.families import FAMILIES
+from gofreport.models.families.weighted.regression import MOST_PAIRED_NODES
 from gofreport.models.protocol import Fit
 from gofreport.readers import attribute
 from gofreport.results import ModelResult
@@ -235,7 +236,10 @@ class _Recipe:
             family, options, whole = "logit", self._regression(coarse), not (self.hidden or coarse)
         if any(set(name) & set("+=") or name != name.strip() for _, name in self.covariates):
             return None  # a spec cannot spell it
-        options += ["mutual=yes" * self.mutual, f"weights={self.law}" if self.law else ""]
+        law = self.law
+        if law == "negbin" and self.nodes and network.size > MOST_PAIRED_NODES:
+            law, whole = "hurdle", False
+        options += ["mutual=yes" * self.mutual, f"weights={law}" if law else ""]
         listed = ",".join(filter(None, options))
         return ":".join(filter(None, [family, listed])), whole
 
