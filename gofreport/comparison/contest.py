@@ -34,7 +34,7 @@ class Entrant:
 
     @property
     def outcome(self) -> Outcome | None:
-        return self.fit.outcome if self.fit else None
+        return self.fit.typical.outcome if self.fit else None
 
     def fitted(self) -> Fit:
         if self.fit is None:

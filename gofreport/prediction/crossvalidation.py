@@ -1,5 +1,6 @@
 """Predictions for pairs that were missing when the model was fitted."""
 
+from gofreport.core.joined import Joined
 from dataclasses import replace
 
 import numpy as np
@@ -63,7 +64,18 @@ def forecast_weights(
 ) -> WeightForecasts | None:
     """Of the weights that `network` has at these pairs, if the fit has a law for them."""
     law, ends = fit.predicted_weights, (pairs.tails, pairs.heads)
-    return WeightForecasts.of(law, *ends, network.weights_of(*ends), rng) if law else None
+    if law:
+        return WeightForecasts.of(law, *ends, network.weights_of(*ends), rng)
+    if not (isinstance(network, Joined) and fit.typical.weights):
+        return None
+    places, own, found = list(network.by_part(pairs.tails)), network.layout.own_number, []
+    for part, each, at in zip(network.parts, fit.parts, places, strict=True):
+        if len(at):
+            listed = Listing(own[pairs.tails[at]], own[pairs.heads[at]])
+            if not (isinstance(each, Fit) and (some := forecast_weights(part, each, listed, rng))):
+                return None
+            found.append(some)
+    return WeightForecasts.joined(found)[np.argsort(np.concatenate(places))]
 
 
 def held_out_probabilities(training: Network, fit: Fit, pairs: Listing, rng: Generator) -> Floats:

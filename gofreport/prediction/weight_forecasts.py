@@ -46,5 +46,5 @@ class WeightForecasts:
         arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS)
         return WeightForecasts(parts[0].counts, *arrays)
 
-    def __getitem__(self, which: slice) -> "WeightForecasts":
+    def __getitem__(self, which: slice | Ints) -> "WeightForecasts":
         return replace(self, **{name: getattr(self, name)[which] for name in _ARRAYS})

@@ -13,7 +13,7 @@ from gofreport.prediction.sources import Source
 from gofreport.results import WeightScores
 
 NO_LAW = (
-    "The model draws weights but gives no law for a pair's weight, so only its ties are scored. "
+    "The model draws weights but gives no law for each pair's weight, so only its ties are scored. "
     "Its weights are checked by the statistics."
 )
 FITTED = (

@@ -185,7 +185,7 @@ class _Inquiry:
         if not trials or (self.result.verdict == "not rejected" and not steps):
             return steps
         step, leads = None, False
-        if self.result.family and not self.result.wrapper:
+        if self.result.family and not (self.result.wrapper or self.fit.parts):
             setting = replace(self.setting, network=network)
             specs = specs_by_law(setting, self.fit, self.result, steps, list(trials))
             rng = self.streams.child("laws").rng()

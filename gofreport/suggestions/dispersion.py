@@ -25,7 +25,7 @@ _ERGM_TERMS = {"negbin": "CMP", "hurdle": "nonzero"}
 
 def terms(setting: Setting, fit: Fit) -> Iterator[Term]:
     """The laws of counts that are wider than the model's, from the narrowest."""
-    own = fit.weights.name if fit.weights else None
+    own = fit.typical.weights.name if fit.typical.weights else None
     counts: dict[Form, Callable[[Network], Floats]] = {"negbin": _spread, "hurdle": _zeros}
     for law, count in counts.items():
         wider = own in (None, "poisson") or (own, law) == ("negbin", "hurdle")

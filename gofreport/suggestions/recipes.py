@@ -93,7 +93,7 @@ def _with_memory(
 
 def law_of(network: Network, fit: Fit) -> str | None:
     """The law that specs are to have: the model's own, or the widest that suits the weights."""
-    weights = network.edge_weights
+    weights, fit = network.edge_weights, fit.typical
     if fit.weights and fit.weights.name in (*COUNT_LAWS, "lognormal"):
         return fit.weights.name
     if (weights < 0).any():

@@ -114,3 +114,13 @@ def test_the_report_has_the_figure_and_its_table(tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Weights against their forecasts" in page and "The weights stray" in page
     assert report.results.models[0].prediction.weights is None
+
+
+def test_each_member_of_a_collection_is_scored_by_its_own_law():
+    rng = np.random.default_rng(0)
+    members = [with_counts(lambda count, x=x: rng.poisson(x, count), 15) for x in (1, 30)]
+    report = checked(gofreport.Collection(members), "er:weights=poisson", calibration_test=False)
+    frame = report.predictions()
+    assert ((frame.edge_weight > 10) == (frame.mean_edge_weight > 10)).all()
+    masses = stats.poisson.logpmf(frame.edge_weight, frame.mean_edge_weight)
+    assert report.results.models[0].prediction.weights.log_loss == pytest.approx(-masses.mean())

@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import zip_longest
 
-from gofreport.report.blocks import HALF, THIRD, Block, Chart, Heading, Panel
+from gofreport.report.blocks import HALF, THIRD, Block, Chart, Heading, Panel, Spare
 from gofreport.report.findings.calibration import scored_on
 from gofreport.report.findings.weight_forecasts import AMONG, transform_verdict
 from gofreport.report.plots import transforms
@@ -18,7 +18,7 @@ def weight_blocks(results: Results) -> list[Block]:
         return []
     alpha = results.audit.settings.alpha
     chart = _transforms(scored, alpha, len(results.models) > 1)
-    return [Heading("Weights"), _scores(scored, alpha), *[chart] * bool(chart.panels)]
+    return [Heading("Weights"), _scores(scored, alpha), *[Spare(3, [chart])] * bool(chart.panels)]
 
 
 def _scores(scored: dict[str, Prediction], alpha: float) -> Table:
@@ -76,8 +76,9 @@ def _transforms(scored: dict[str, Prediction], alpha: float, many: bool) -> Char
         title=title,
         finding="" if many else "".join(verdicts.values()),
         caption="Each weight's place in its own forecast distribution (the randomised probability "
-        "integral transform) should be uniform, and the line flat. A rise and then a dip means "
-        "that weights spread more than forecast. The band holds for both curves at once, at 95%.",
+        "integral transform) should be uniform, and the line flat. A dip means that weights are "
+        "heavier than forecast, and a rise before it that they spread more. The band holds for "
+        "both of a model's curves at once, at 95%.",
         panels=panels,
         table=table("weight-transform", title, columns, rows),
     )
