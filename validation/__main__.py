@@ -13,6 +13,7 @@ from validation import (
     realistic,
     suggestions,
     verdicts,
+    weight_forecasts,
     weighted_worlds,
 )
 from validation.study import run_named
@@ -26,11 +27,13 @@ STUDIES = {
     "power": partial(verdicts.table, verdicts.WRONG_MODELS, 400),
     "closure": partial(realistic.hard_table, list(realistic.CLOSED)),
     "suggestions": partial(suggestions.table, 300),
+    "weight-suggestions": partial(weight_forecasts.suggestion_table, 6, 60),
     "matrices": bare_fits.table,
     "generators": partial(generators.run, 400),
     "ergm": partial(ergm.run, 400),
     "shrinkage": realistic.shrinkage_table,
     "calibration": partial(calibration.run, 100),
+    "weight-transform": partial(weight_forecasts.transform_table, 20),
     "forecasts": partial(forecasts.run, 400),
     "long-list": forecasts.cost_table,
     "folds": partial(folds.run, 200),

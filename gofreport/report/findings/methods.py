@@ -254,7 +254,14 @@ def _scoring(checked: list[ModelResult]) -> list[str]:
             + (f", and tested by {' and by '.join(tests)}" if tests else "")
         )
 
-    return _for_each(checked, scored) + _for_each(checked, calibrated)
+    def weighed(model: ModelResult) -> str | None:
+        if not (model.prediction and model.prediction.weights):
+            return None
+        test = ", and tested by their randomised probability integral transform"
+        test *= model.prediction.pit_p_value is not None
+        return f"weights were given the log score on the same pairs{test}"
+
+    return [said for part in (scored, calibrated, weighed) for said in _for_each(checked, part)]
 
 
 def _how_scored(prediction: Prediction) -> str:
