@@ -1,6 +1,5 @@
 """Predictions for pairs that were missing when the model was fitted."""
 
-from gofreport.core.joined import Joined
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.random import Generator
 
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.errors import FitError
+from gofreport.core.joined import Joined
 from gofreport.core.network import Network
 from gofreport.core.pairs import PairSet
 from gofreport.models.protocol import Fit, Fitter

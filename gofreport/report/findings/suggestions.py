@@ -92,6 +92,6 @@ def suggestions_table(results: Results) -> Iterator[Table]:
             "cause of the ties. Terms with brackets are for R's ergm."
             + " For a model of weights, a term's gain is in telling which ties are heavy, and "
             "understates that in the weights' likelihood. A law of counts is tried with the other "
-"terms only where the model can be fitted with them."
+            "terms only where the model can be fitted with them."
             * any(model.weighted and model.suggestions for model in results.models),
         )

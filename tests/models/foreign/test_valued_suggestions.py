@@ -16,7 +16,9 @@ def test_the_karate_clubs_counts_are_told_of_its_factions_and_its_zeros(rscript,
     assert told[0].covariate in ("club", "faction", "faction.id")
     assert told[-1].mechanism == "dispersion" and "no law" in model.prediction.pit_p_value_reason
     formula = " + ".join(["zach ~ sum", *(each.try_ for each in told)])
-    rscript(tmp_path, "-e", f"{ZACH}stopifnot(is.finite(summary({formula}, response = 'contexts')))")
+    rscript(
+        tmp_path, "-e", f"{ZACH}stopifnot(is.finite(summary({formula}, response = 'contexts')))"
+    )
 
 
 def test_ergm_knows_every_valued_term_that_can_be_written(rscript, tmp_path):
