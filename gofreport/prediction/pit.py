@@ -1,4 +1,4 @@
-"""The randomised probability integral transform of weights (Czado, Gneiting and Held 2009).
+"""The randomised probability integral transform of weights.
 
 Its distribution is followed among all pairs, and among the ties, which a sparse network's zeros
 would hide. One band holds for both curves at once.
