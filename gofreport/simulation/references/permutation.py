@@ -1,5 +1,6 @@
 """Real networks against generated ones: the two sets are mixed, and dealt out again."""
 
+from itertools import chain
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -65,18 +66,25 @@ class Permuted(ReferenceDistribution):
         )
 
     def measure(self, statistics: Sequence[Statistic], workers: Workers) -> Measured:
-        """Each curve is the generated set's mean, plus what a dealt set has above the other."""
+        """Each curve is the generated mean at the real sizes, plus a dealt set's lead on the other."""
         networks, real = self.networks, len(self.labels)
         rows = workers.map(
             lambda i: [_scaled(each, networks[i]) for each in statistics], len(networks), "networks"
         )
         own = {x.name: x.stack([row[i] for row in rows]) for i, x in enumerate(statistics)}
         rngs = map(self.replicates.streams.rng, range(self.replicates.count))
-        dealt = np.array([np.arange(real), *(self._dealt(rng)[:real] for rng in rngs)])
-        curves = {name: _differences(each, dealt) for name, each in own.items()}
+        deals = chain([np.arange(len(networks))], map(self._dealt, rngs))
+        alike = {name: self._centred(each) for name, each in own.items()}
+        contrast, dealt, gaps = self._contrast(real), [], []
+        for deal in deals:
+            dealt.append(deal[:real].copy())
+            gaps.append([contrast @ each[deal] for each in alike.values()])
+        curves = {
+            name: _mean(each[:real]) + (np.array(gap) - gap[0])
+            for (name, each), gap in zip(own.items(), zip(*gaps, strict=True), strict=True)
+        }
 
         statistics = [as_scaled(each) for each in statistics]
-        alike = {name: self._centred(each) for name, each in own.items()}
         scores, evidence = oddness(statistics, alike, len(networks))
         results = []
         for index, (label, part) in enumerate(zip(self.labels, networks, strict=False)):
@@ -90,9 +98,18 @@ class Permuted(ReferenceDistribution):
         edges = np.array([each.edge_count for each in networks])[dealt].sum(axis=1)
         sizes = [each.size for each in networks[real:]]
         return Measured(
-            curves, {}, edges.astype(float), dealt[:, :1], 0, 0, None,
-            sizes=(min(sizes), max(sizes)), parts=Oddness(results, scores[dealt.T]),
+            curves, {}, edges.astype(float), np.array(dealt)[:, :1], 0, 0, None,
+            sizes=(min(sizes), max(sizes)), parts=Oddness(results, scores[dealt].T),
         )  # fmt: skip
+
+    def _contrast(self, real: int) -> Floats:
+        """Weights that set the real networks against the generated ones of their own classes."""
+        ours, theirs = (
+            np.bincount(each, minlength=self.classes.max() + 1)[self.classes]
+            for each in np.split(self.classes, [real])
+        )
+        weights = np.where(np.arange(len(ours)) < real, theirs > 0, -ours / np.maximum(theirs, 1))
+        return weights / weights[:real].sum()
 
     def _dealt(self, rng: Generator) -> Ints:
         """For each place, a network from the same class."""
@@ -106,7 +123,7 @@ class Permuted(ReferenceDistribution):
         centred = np.empty_like(curves)
         for size in range(self.classes.max() + 1):
             members: Bools = self.classes == size
-            centred[members] = curves[members] - _mean(*_totals(curves[members]))
+            centred[members] = curves[members] - _mean(curves[members])
         return np.nan_to_num(centred)
 
 
@@ -133,16 +150,7 @@ def as_scaled(statistic: Statistic) -> Statistic:
     return replace(scaled, title=title, x_label=x_label, limits=limits)
 
 
-def _differences(curves: Floats, dealt: Ints) -> Floats:
-    every = _totals(curves)
-    chosen = np.array([_totals(curves[each]) for each in dealt]).swapaxes(0, 1)
-    first, second = _mean(*chosen), _mean(*(every[:, None] - chosen))
-    return second[0] + first - second
-
-
-def _totals(curves: Floats) -> Floats:
-    return np.array([np.nansum(curves, axis=0), np.isfinite(curves).sum(axis=0)])
-
-
-def _mean(sums: Floats, counts: Floats) -> Floats:
-    return sums / np.where(counts, counts, np.nan)
+def _mean(curves: Floats) -> Floats:
+    """Of those that are defined."""
+    counts = np.isfinite(curves).sum(axis=0)
+    return np.nansum(curves, axis=0) / np.where(counts, counts, np.nan)
