@@ -1,5 +1,6 @@
 """Collections of 30 small networks: false alarms, and whether one odd member is found."""
 
+from typing import NamedTuple
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +14,7 @@ import gofreport
 from gofreport.core.arrays import Floats
 from validation.study import each, markdown
 
-MEMBERS, REPLICATES = 30, 199
+MEMBERS, SUPPLIED = 30, 99
 KINDS = "undirected", "undirected", "directed", "bipartite"
 
 
@@ -89,41 +90,49 @@ def _own_densities(world: World, members: list[gofreport.Network], rng: Generato
         linked = rng.random(len(tails)) < member.edge_count / member.pair_count
         return member.with_edges(tails[linked], heads[linked])
 
-    return [list(map(drawn, members)) for _ in range(REPLICATES)]
+    return [list(map(drawn, members)) for _ in range(SUPPLIED)]
 
 
-# The truth, whether one member has groups, the model, and the share of the study's collections.
-CASES: dict[str, tuple[str, bool, str | Callable[..., Any], float]] = {
-    "`er`": ("er", False, "er", 1),
-    "`beta`": ("beta", False, "beta", 1),
-    "`logit:match=level`, shared": ("logit", False, "logit:match=level", 1),
-    "Replicates at each member's own density": ("er", False, _own_densities, 0.5),
-    "10 to 200 networks from the same generator": ("generator", False, _generated, 4),
-    "`er`, and one member has groups": ("er", True, "er", 0.5),
-    "`beta`, and one member has groups": ("beta", True, "beta", 0.5),
+class Case(NamedTuple):
+    truth: str
+    model: str | Callable[..., Any]
+    replicates: int  # an exact test needs few
+    collections: int
+    groups: bool = False  # one member has them
+
+
+CASES = {
+    "`er`": Case("er", "er", 39, 100),
+    "`beta`": Case("beta", "beta", 39, 100),
+    "`logit:match=level`, shared": Case("logit", "logit:match=level", 99, 60),
+    "Replicates at each member's own density": Case("er", _own_densities, SUPPLIED, 40),
+    "10 to 200 networks from the same generator": Case("generator", _generated, 199, 300),
+    "`er`, and one member has groups": Case("er", "er", 199, 40, True),
+    "`beta`, and one member has groups": Case("beta", "beta", 199, 40, True),
 }
 
 
 def outcome(case: str, index: int) -> tuple[bool, float, bool]:
     """Whether it is rejected, the share of own p-values at 0.05 or less, and who is first."""
-    truth, groups, model, _ = CASES[case]
+    truth, model, replicates, _, groups = CASES[case]
     rng = np.random.default_rng([20, list(CASES).index(case), index])
     world, odd = World.drawn(rng, truth), rng.integers(MEMBERS)
     members = [world.member(rng, groups and place == odd) for place in range(MEMBERS)]
     collection = gofreport.Collection(members)
     given = model if isinstance(model, str) else model(world, members, rng)
     options: dict[str, Any] = {"cv": None, "jobs": 1, "progress": False}
-    result = gofreport.check(collection, given, REPLICATES, index, **options).results.models[0]
+    result = gofreport.check(collection, given, replicates, index, **options).results.models[0]
     low = np.mean([part.p_value <= 0.05 for part in result.by_network if part.p_value])
     return result.verdict == "rejected", low, result.by_network[0].label == collection.labels[odd]
 
 
-def table(collections: int) -> str:
-    rows = []
-    for case, (_, groups, _, share) in CASES.items():
-        count = round(share * collections)
-        rejected, low, first = np.array(each(partial(outcome, case), count), float).T
-        named = f"{100 * np.mean(rejected * first):.1f}" if groups else ""
-        rows.append([case, count, f"{100 * rejected.mean():.1f}", named, f"{100 * low.mean():.1f}"])
-    header = "Rejected %", "Rejected, with it named first %", "Members with p ≤ 0.05 %"
-    return markdown(["Model", "Collections", *header], rows)
+def row(case: str) -> list[object]:
+    *_, replicates, count, groups = CASES[case]
+    rejected, low, first = 100 * np.array(each(partial(outcome, case), count), float).T
+    named = f"{np.mean(rejected * first) / 100:.1f}" if groups else ""
+    return [case, count, replicates, f"{rejected.mean():.1f}", named, f"{low.mean():.1f}"]
+
+
+def table() -> str:
+    header = "Rejected %", "Rejected, with it first %", "Members with p ≤ 0.05, %"
+    return markdown(["Model", "Collections", "Replicates", *header], map(row, CASES))
