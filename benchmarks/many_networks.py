@@ -25,7 +25,9 @@ def _measured() -> tuple[float, float, float]:
     graphs = [nx.gnm_random_graph(NODES, EDGES, seed) for seed in range(MEMBERS)]
     collection, rng = gofreport.Collection(graphs), np.random.default_rng(0)
     gofreport.check(gofreport.Collection(graphs[:2]), "er", 19, jobs=1, progress=False)
-    together = seconds(lambda: gofreport.check(collection, "er", REPLICATES, jobs=1, progress=False))
+    together = seconds(
+        lambda: gofreport.check(collection, "er", REPLICATES, jobs=1, progress=False)
+    )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
     network = collection[0]

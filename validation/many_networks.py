@@ -1,10 +1,9 @@
 """Collections of 30 small networks: false alarms, and whether one odd member is found."""
 
-from typing import NamedTuple
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator

@@ -10,7 +10,9 @@ from gofreport.results import ModelResult, Results
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-FrameName: TypeAlias = Literal["models", "statistics", "coefficients", "suggestions", "networks"]
+FrameName: TypeAlias = Literal[
+    "models", "statistics", "coefficients", "suggestions", "networks", "residuals"
+]
 Rows: TypeAlias = Iterator[tuple[Any, ...]]
 
 _VERDICT = "verdict", "p_value", "reference", "replicates", "effective_replicates"
@@ -18,7 +20,7 @@ _SCORES = "held_out", "log_loss", "auc", "average_precision", "pit_p_value"
 _CRITERIA = "log_likelihood", "parameters", "aic", "bic", "incomparable"
 _ALONG_X = "x", "observed", "mean", "lower", "upper", "pointwise_lower", "pointwise_upper"
 _SUGGESTED = "mechanism", "covariate", "gain", "p_value"
-_OF_A_PART = "label", "nodes", "edges", "p_value", "adjusted_p_value", "worst"
+_OF_A_PART = "label", "nodes", "edges", "p_value", "adjusted_p_value", "oddness", "worst"
 _TEXT = {
     "model", "verdict", "reference", "held_out", "incomparable", "statistic", "role", "x", "term",
     "mechanism", "covariate", "try", "label", "worst",
@@ -72,10 +74,17 @@ def _networks(model: ModelResult) -> Rows:
     return (_values(each, _OF_A_PART) for each in model.by_network)
 
 
+def _residuals(model: ModelResult) -> Rows:
+    for each in model.by_network:
+        for name, value in each.observed.items():
+            yield each.label, each.nodes, name, value, each.expected[name], each.residuals.get(name)
+
+
 _TABLES: dict[FrameName, tuple[Callable[[ModelResult], Rows], tuple[str, ...]]] = {
     "models": (_models, (*_VERDICT, *_SCORES, *_CRITERIA)),
     "statistics": (_statistics, ("statistic", "role", "p_value", *_ALONG_X)),
     "coefficients": (_coefficients, ("term", "estimate", "standard_error")),
     "suggestions": (_suggestions, (*_SUGGESTED, "try")),
     "networks": (_networks, _OF_A_PART),
+    "residuals": (_residuals, ("label", "nodes", "statistic", "observed", "expected", "residual")),
 }

@@ -81,8 +81,9 @@ class Report:
 
         Parameters
         ----------
-        table : {"models", "statistics", "coefficients", "suggestions", "networks"}
-            A row is a model, a point of a curve, a term, or a transition or member of a series.
+        table : {"models", "statistics", "coefficients", "suggestions", "networks", "residuals"}
+            A row is a model, a point of a curve, a term, a transition or member of a series, or
+            one of its statistics.
         """
         return frame(self.results, table)
 

@@ -11,9 +11,9 @@ from gofreport.results import PartResult
 from gofreport.simulation.envelope import GlobalTest, Ranking, combine, noise_in, rank_curves
 from gofreport.statistics import Statistic
 
-# The residual eigenvalue is the one statistic that shows groups in a small network without also
-# leaping at a chance hub or isolate, so it counts as much as the several that do.
-WEIGHTS = {"communities": 5}
+# These count as much as several statistics. The residual eigenvalue shows groups in a small network
+# without also leaping at a chance hub or isolate, and the edges stand for all that they explain.
+WEIGHTS = {"communities": 5, "density": 5}
 TOGETHER = 2  # the test of all parts together gets half the share of the level that the others get
 
 
@@ -28,14 +28,23 @@ def oddness(
 ) -> tuple[Floats, Floats]:
     """Each row's score, and each statistic's evidence in each row."""
     evidence = np.zeros((len(statistics), rows))
+    edges = next((curves[x.name][:, 0] for x in statistics if x.name == "edges"), np.zeros(rows))
     for row, each in zip(evidence, statistics, strict=True):
-        row += WEIGHTS.get(each.topic, 1) * _squared_gaps(each, curves[each.name])
+        own = curves[each.name][:, np.isfinite(curves[each.name]).all(axis=0)]
+        if np.ptp(edges) > 1e-9 and each.name != "edges":
+            own = _beyond(edges, own)
+        row += WEIGHTS.get(each.topic, 1) * _squared_gaps(each, own)
     return evidence.sum(axis=0), evidence
 
 
-def _squared_gaps(statistic: Statistic, curves: Floats) -> Floats | float:
+def _beyond(edges: Floats, curves: Floats) -> Floats:
+    """Without what the edges explain, or one chance surplus would count in every statistic."""
+    design = np.vander((edges - edges.mean()) / edges.std(), 3)
+    return curves - design @ np.linalg.lstsq(design, curves - curves.mean(axis=0), rcond=1e-9)[0]
+
+
+def _squared_gaps(statistic: Statistic, points: Floats) -> Floats | float:
     """The mean along the curve of the squared z-scores. A point that hardly varies counts less."""
-    points = curves[:, np.isfinite(curves).all(axis=0)]
     noise = noise_in(points, statistic.counts, statistic.accuracy)
     points = points[:, np.ptp(points, axis=0) > noise]
     if not points.size:

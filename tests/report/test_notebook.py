@@ -34,7 +34,7 @@ def test_frames_hold_the_results(report):
     terms = report.to_frame("coefficients").query("model == 'factions'")
     assert terms["standard_error"].tolist() == list(report["factions"].standard_errors.values())
     assert report.to_frame("suggestions")["try"][0] == report["coin"].suggestions[0].try_
-    assert report.to_frame("networks").shape == (0, 7)
+    assert report.to_frame("networks").shape == (0, 8)
     with pytest.raises(gofreport.InputError, match="Choose from: models"):
         report.to_frame("model")
 

@@ -23,7 +23,9 @@ def members(seed, count=8, kind="undirected", missing=0.0, homophily=0.0):
 
 
 def checked(networks, model, replicates=19, reading=None, **options):
-    report = gofreport.check(Collection(networks, **reading or {}), model, replicates, **QUICK | options)
+    report = gofreport.check(
+        Collection(networks, **reading or {}), model, replicates, **QUICK | options
+    )
     return report.results.models[0]
 
 
@@ -85,6 +87,8 @@ def test_the_member_with_groups_is_named_first(seed):
     assert [part.label for part in result.by_network if part.adjusted_p_value <= 0.05] == ["5"]
     assert result.by_network[0].label == "5"
     assert "Network “5” stands out" in report.summary()
+    residuals = report.to_frame("residuals").set_index(["statistic", "label"])["residual"]
+    assert residuals["triangles"].idxmax() == "5"
     assert [each.mechanism for each in result.suggestions[:1]] == ["groups"]
 
 
@@ -107,7 +111,10 @@ def test_members_that_cannot_vary_or_be_fitted_do_not_sink_the_check(model):
 def test_members_that_cannot_vary_leave_the_others_p_values_alone():
     parts = [each.to_networkx() for each in members(4, 4)]
     plain, padded = (
-        {x.label: x.p_value for x in checked(some, "er", cv=None, statistics="triangles").by_network}
+        {
+            x.label: x.p_value
+            for x in checked(some, "er", cv=None, statistics="triangles").by_network
+        }
         for some in (parts, [*parts, nx.empty_graph(6), nx.complete_graph(6)])
     )
     assert padded == plain | {"5": 1, "6": 1}
@@ -133,7 +140,9 @@ def test_shared_coefficients_and_errors_equal_statsmodels(kind):
 def test_models_are_compared_and_terms_suggested_over_all_members():
     parts = members(6, 12, homophily=1.5)
     models = ["er", "logit:match=level", "average"]
-    report = gofreport.check(Collection(parts), models, 19, name_nodes=True, calibration_test=False, **QUICK)
+    report = gofreport.check(
+        Collection(parts), models, 19, name_nodes=True, calibration_test=False, **QUICK
+    )
     plain = report.results.models[0]
     assert report.results.comparison.best == "logit:match=level"
     assert (plain.suggestions[0].covariate, plain.suggestions[0].extends) == ("level", False)
@@ -150,14 +159,21 @@ def test_results_do_not_depend_on_the_workers():
     collection, models = Collection(members(7, 13)), ["er", "logit:match=level"]
     with distributed.LocalCluster(1, processes=False, dashboard_address=None) as cluster:
         ways = {"jobs": 1}, {"jobs": 2}, {"scheduler": cluster.scheduler_address}
-        first, *others = (gofreport.check(collection, models, 19, calibration_test=False, **way).to_dict() for way in ways)
+        first, *others = (
+            gofreport.check(collection, models, 19, calibration_test=False, **way).to_dict()
+            for way in ways
+        )
     assert others == [first, first]
 
 
 class Density:
     def fit(self, network, rng):
-        chances = np.full((network.size,) * 2, (network.edge_count + 0.5) / (network.pair_count + 1))
-        return gofreport.Fit.independent("a density", network, gofreport.EdgeOdds.of_matrix(chances))
+        chances = np.full(
+            (network.size,) * 2, (network.edge_count + 0.5) / (network.pair_count + 1)
+        )
+        return gofreport.Fit.independent(
+            "a density", network, gofreport.EdgeOdds.of_matrix(chances)
+        )
 
 
 def own_models(graphs, density, rng):
@@ -209,7 +225,9 @@ def test_a_generated_set_is_compared_by_scaled_means(tmp_path):
         assert (result.reference, result.p_value) == ("permutation", 0.01)
         edges = result.statistics["edges"]
         assert edges.observed == [1]
-        assert edges.mean[0] == pytest.approx(np.mean([2 - 2 / len(x) for x in generated]), abs=0.06)
+        assert edges.mean[0] == pytest.approx(
+            np.mean([2 - 2 / len(x) for x in generated]), abs=0.06
+        )
         assert result.statistics["degree"].observed[2] == 1
 
 

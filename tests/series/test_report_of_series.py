@@ -26,7 +26,9 @@ def test_the_printed_section_is_as_long_for_many_networks_as_for_few():
 def test_sentences_say_what_was_pooled_and_what_was_left_out():
     report = cycles(10, "er", nx.empty_graph(1))
     summary, methods = " ".join(report.summary().split()), report.methods()
-    assert summary.startswith("11 undirected networks of 1 to 14 nodes: in all 121 nodes, 120 edges")
+    assert summary.startswith(
+        "11 undirected networks of 1 to 14 nodes: in all 121 nodes, 120 edges"
+    )
     assert "120 nodes have degree 2, in all;" in summary
     assert "Network “11” was left out. It has no observed pair." in summary
     assert "Counts were summed over the networks" in methods
@@ -38,7 +40,10 @@ def test_scaled_curves_are_told_as_shares():
     report = cycles(20, [nx.empty_graph(10 + place % 5) for place in range(20)])
     summary = " ".join(report.summary().split())
     assert "1 edge per node observed, on average" in summary
-    assert "100% of nodes have degree 2, on average" in summary or ". 0% of nodes have degree 0, on average" in summary
+    assert (
+        "100% of nodes have degree 2, on average" in summary
+        or ". 0% of nodes have degree 0, on average" in summary
+    )
     assert "nodes are isolated" not in summary
     assert "39 permutations" in report.methods()
 

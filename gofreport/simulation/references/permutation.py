@@ -1,8 +1,8 @@
 """Real networks against generated ones: the two sets are mixed, and dealt out again."""
 
-from itertools import chain
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from msgspec import structs
