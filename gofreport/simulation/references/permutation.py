@@ -66,7 +66,7 @@ class Permuted(ReferenceDistribution):
         )
 
     def measure(self, statistics: Sequence[Statistic], workers: Workers) -> Measured:
-        """Each curve is the generated mean at the real sizes, plus a dealt set's lead on the other."""
+        """Each curve is the generated mean at the real sizes, plus the gap between dealt sets."""
         networks, real = self.networks, len(self.labels)
         rows = workers.map(
             lambda i: [_scaled(each, networks[i]) for each in statistics], len(networks), "networks"
