@@ -1,12 +1,13 @@
 """python -m benchmarks [PART]...: measures, and rewrites the tables of docs/speed.md."""
 
-from benchmarks import peers, scaling, shares, weights
+from benchmarks import households, peers, scaling, shares, weights
 from validation.study import run_named
 
 PARTS = {
     "peers": peers.replicate_times,
     "valued": peers.valued_times,
     "reports": peers.report_times,
+    "households": households.table,
     "shares": shares.table,
     "cores": scaling.cores,
     "growth": scaling.growth,

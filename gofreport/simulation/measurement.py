@@ -101,16 +101,18 @@ def measure(
 
     releases_gil = all(each.compiled for each in statistics)
     rows = [reduce(network, replicates.streams.child("observed").rng())]
-    rows += replicates.map(reduce, workers, "replicates", releases_gil)
+    distinct, places = replicates.distinct()
+    rows += distinct.map(reduce, workers, "replicates", releases_gil)
+    chosen = np.append(0, places + 1)
     curves, centres = {}, {}
     for index, each in enumerate(statistics):
         stacked = each.stack([curve for row in rows for curve in row[0][index]])
-        curves[each.name] = stacked[::2] if refit else stacked
+        curves[each.name] = (stacked[::2] if refit else stacked)[chosen]
         if refit:
-            centres[each.name] = stacked[1::2]
-    edges, dropped, unconverged, failed, sizes = np.array([row[1] for row in rows], float).T
+            centres[each.name] = stacked[1::2][chosen]
+    edges, dropped, unconverged, failed, sizes = np.array([row[1] for row in rows], float)[chosen].T
     refuse_many_failures(int(failed.sum()), replicates.count)
-    degrees = np.array([row[2] for row in rows])
+    degrees = np.array([row[2] for row in rows])[chosen]
     return Measured(
         curves,
         centres,

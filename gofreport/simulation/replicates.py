@@ -37,6 +37,7 @@ class Replicates:
     releases_gil: bool
     dependent: bool = False
     terms: Terms | None = None
+    codes: Floats | None = None  # of stored replicates: equal for those that are the same network
 
     @classmethod
     def sampled(
@@ -61,7 +62,18 @@ class Replicates:
 
     def thinned(self, most: int) -> "Replicates":
         chosen = evenly(self.count, most) if self.dependent else np.arange(min(most, self.count))
-        return replace(self, get=lambda i, _: self[int(chosen[i])], count=len(chosen), terms=None)
+        return replace(
+            self, get=lambda i, _: self[int(chosen[i])], count=len(chosen), terms=None, codes=None
+        )
+
+    def distinct(self) -> tuple["Replicates", Ints]:
+        """One of each network, as far as that is known, and each replicate's place among those."""
+        if self.codes is None:
+            return self, np.arange(self.count)
+        _, first, places = np.unique(self.codes[: self.count], True, True)
+        return replace(
+            self, get=lambda i, rng: self.get(first[i], rng), count=len(first), codes=None
+        ), places
 
     def map(
         self,

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from scipy import sparse
 from scipy.special import expit
 
-from gofreport.core.arrays import Bools, Floats, Ints
+from gofreport.core.arrays import Bools, Floats, Ints, Pairs
 from gofreport.core.covariates import look_up
 from gofreport.core.errors import FitError
 from gofreport.core.joined import Joined
@@ -138,6 +138,11 @@ class Ergm:
             fit = design.fit(
                 network, description, design.log_odds, conditional=conditional, **common
             )
+            if self.series and fit.odds:
+                pairs = network.pairs()
+                fit = replace(
+                    fit, sample=partial(_flip, network, pairs, fit.odds.probabilities(*pairs))
+                )
             value = design.log_likelihood(network, design.log_odds)
             fit = fit.with_details(
                 count_terms=partial(design.totals, list(compress(labels, self._estimated)))
@@ -323,6 +328,12 @@ def conditional_probabilities(changes: Floats, weights: Floats) -> tuple[Ints, F
 
 def _log_odds(changes: Floats, weights: Floats) -> Floats:
     return changes[:, 2:] @ np.clip(weights, -CERTAIN, CERTAIN)
+
+
+def _flip(network: Network, pairs: Pairs, chances: Floats, rng: Generator) -> Network:
+    """A sampler by blocks would also go through the pairs between the networks of a series."""
+    linked = rng.random(len(chances)) < chances
+    return network.with_edges(pairs[0][linked], pairs[1][linked])
 
 
 def _unscorable(tails: Ints, heads: Ints) -> Floats:

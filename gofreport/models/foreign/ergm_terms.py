@@ -121,6 +121,7 @@ class Term:
 
 def _runs(label: str) -> set[str]:
     """What could be a level in a label, in which punctuation parts the levels and may be in one."""
+    label = label.replace("(1)~", "~")  # an operator's intercept
     marks = [match.start() for match in re.finditer(r"[.:=,~()\[\]]|$", label)]
     return {label[start + 1 : end] for start, end in combinations(marks, 2)}
 

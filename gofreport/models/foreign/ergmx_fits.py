@@ -24,6 +24,7 @@ from gofreport.models.foreign.ergm import MAX_CHANGES, Ergm, conditional_probabi
 from gofreport.models.foreign.ergm_chain import first_interval
 from gofreport.models.foreign.ergm_series import SideBySide
 from gofreport.models.foreign.ergm_terms import Term
+from gofreport.models.foreign.ergmx_small import SmallMembers
 from gofreport.models.foreign.ergmx_subgraphs import on_some_nodes
 from gofreport.models.foreign.source import ELSEWHERE, Foreign, align, pairs_for_tool, with_matrices
 from gofreport.models.protocol import SLOW, Fit, Refit
@@ -55,6 +56,10 @@ def from_ergmx(fit: Any, slow_refit: bool) -> Foreign:
     if theirs.combined:
         whole = plain_network(theirs)
         ergm = as_ergm(fit, whole, kind == "BergmFit", slow_refit)
+        if kind == "ErgmFit" and ergm.changes is not None:
+            pairs = ergm.changes[:, :2].astype(np.int64)
+            if small := SmallMembers.of(model, fit.params, pairs):
+                ergm = replace(ergm, walk=small.walk, interval=small.interval)
         name = "ergmx temporal ERGM" if theirs.series else "ergmx joint ERGM"
         return _several(theirs, whole).foreign(ergm, name, versions)
     network = _network(theirs, _values(model, theirs))

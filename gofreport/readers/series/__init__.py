@@ -98,7 +98,7 @@ def series_of(
     if kind == "waves":
         if absent := sum(int((~present(each)).sum()) for each in networks):
             notes.append(
-                f"Nodes are absent from a wave, where their pairs are missing: {absent:,} times."
+                f"A node that is absent from a wave has its pairs missing there. Cases: {absent:,}."
             )
     elif _name_nodes(labels, networks):
         given, labels = tuple(labels), numbered(len(labels), 1)

@@ -71,7 +71,7 @@ def settle_nodes(members: Members, tables: Mapping[str, Table], untied: str | No
     elif members.kind == "waves" and is_filled:
         count = sum(int((~_is_tied(each.raw)).sum()) for each in lists)
         members.assumptions += [
-            f"A node without a tie in a wave is an isolate there, and not absent: {count:,} times. "
+            f"A node without a tie in a wave is an isolate there, not absent. Cases: {count:,}. "
             "--untied absent, or a node table with a column of waves, overrides this."
         ] * (count > 0)
 

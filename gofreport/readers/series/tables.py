@@ -8,7 +8,7 @@ import numpy as np
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.errors import InputError
 from gofreport.core.pairs import distinct, pair_keys
-from gofreport.readers.cells import BLANK, all_values, is_absent, number, numbers, plain_whole
+from gofreport.readers.cells import BLANK, is_absent, number, numbers, plain_whole
 from gofreport.readers.questions import Question
 from gofreport.readers.raw_graph import Hints, RawGraph, numbered, positions, some
 from gofreport.readers.series.members import (
@@ -20,7 +20,7 @@ from gofreport.readers.series.members import (
     naming,
     part_of,
 )
-from gofreport.readers.series.times import in_order, periods, unscrambled
+from gofreport.readers.series.times import in_order, periods
 from gofreport.readers.sides import split_columns
 from gofreport.readers.sources import is_pair_table, to_raw_graph
 from gofreport.readers.tables import headers
@@ -111,7 +111,11 @@ def _groups(
         labels = list(dict.fromkeys(label_of.values()))
     check_count(len(labels), members.kind)
     if len(labels) < 2:
-        cure = "Name another with --split-by." if width is None else "Give a shorter --bin."
+        cure = (
+            "Name another with --split-by."
+            if width is None
+            else f"{sentence} Give a shorter --bin."
+        )
         raise InputError(f"All rows are in one network, {labels[0]!r}, by {title}. {cure}")
     ordered = labels if width else in_order(labels, members.kind)
     labels = ordered or labels
@@ -148,9 +152,10 @@ def split_wide(
     if by_columns:
         split_columns(whole)
     labels = [table.rows[0][i] if table.headed else str(n) for n, i in enumerate(columns, 1)]
-    if not chosen:
-        columns = [columns[i] for i in unscrambled(labels)]
-        labels = [labels[i] for i in unscrambled(labels)]
+    if not chosen and members.kind == "waves" and (ordered := in_order(labels, "waves")):
+        columns, labels = [columns[labels.index(label)] for label in ordered], ordered
+    if len(set(labels)) < len(labels):
+        raise InputError(f"The table repeats a header: {some(labels)}. Rename one column.")
     # As in a matrix, a blank is unknown if no tie is written as 0.
     has_zeros = any(number(cell) == 0 for i in columns for cell in set(rows.column(i)))
     members.assumptions = [
@@ -183,7 +188,7 @@ def _network_columns(rows: PairTable, whole: RawGraph) -> list[int]:
     columns = alike if is_one_series else others
     cells = [set(rows.column(i)) for i in columns]
     holds_ties = all(
-        rows.profile(i).flag or (all_values([*values]) and (is_one_series or _are_ties(values)))
+        rows.profile(i).flag or _are_ties(values) or (is_one_series and rows.profile(i).is_numeric)
         for i, values in zip(columns, cells, strict=True)
     )
     has_non_ties = any(rows.profile(i).flag for i in columns) or any(

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from gofreport.core.arrays import Ints
+from gofreport.core.arrays import Floats, Ints
 from gofreport.core.errors import FitError
 from gofreport.core.joined import Joined
 from gofreport.core.network import Network
@@ -30,6 +30,8 @@ from gofreport.simulation.references.fitted import Fitted
 from gofreport.simulation.references.permutation import Permuted
 from gofreport.simulation.replicates import Replicates, unconditional
 from gofreport.simulation.streams import Streams
+
+CODED_NODES = 7  # so that a float has a bit for each pair
 
 
 def choose_for_series(
@@ -99,7 +101,8 @@ def _apart(
 def _together(
     network: Joined, fit: Fit, pilot: Pilot, settings: Settings, streams: Streams
 ) -> ReferenceDistribution:
-    fit = fit if fit.parts or fit.stored or fit.chain else with_parts_of_law(network, fit)
+    if not (fit.parts or fit.stored or fit.chain or network.largest.size <= CODED_NODES):
+        fit = with_parts_of_law(network, fit)
     parts: list[ReferenceDistribution | str]
     if fit.parts:
         count = pilot.replicates.count
@@ -182,11 +185,23 @@ def _split(
     if fit.odds or fit.dyads:
         odds = [getattr(each, "margins", None) for each in with_parts_of_law(network, fit).parts]
 
+    codes = np.array([_codes(network, each) for each in drawn])
+
     def of_part(index: int) -> ReferenceDistribution:
         def get(replicate: int, _: Generator) -> Network:
             return drawn[replicate].part(index)  # type: ignore[attr-defined]
 
-        return Fitted(replace(whole, get=get, terms=None), odds[index], set(), "")
+        is_coded = network.parts[index].size <= CODED_NODES and not drawn[0].weighted
+        own = codes[:, index] if is_coded else None
+        return Fitted(replace(whole, get=get, terms=None, codes=own), odds[index], set(), "")
 
     parts = [of_part(k) if part.pair_count else NO_PAIRS for k, part in enumerate(network.parts)]
     return replace(whole, get=lambda i, _: drawn[i] if i < len(drawn) else whole[i]), parts
+
+
+def _codes(network: Joined, drawn: Network) -> Floats:
+    """A number for each small part, which says just which edges it has. Those often recur."""
+    own = network.layout.own_number.clip(max=CODED_NODES - 1)
+    tails, heads = drawn.edges
+    bits = np.ldexp(1.0, own[tails] * CODED_NODES + own[heads])
+    return np.bincount(network.layout.part_of[tails], bits, len(network.labels)).astype(float)

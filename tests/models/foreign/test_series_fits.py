@@ -2,12 +2,15 @@
 
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import combinations, compress, product
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
+from scipy.stats import chisquare
 
 import gofreport
 from gofreport.core.joined import join
@@ -177,3 +180,26 @@ def test_ergmx_networks_give_gofns_counts(ergmx):
         assert [found[label].observed[name] for label in graphs] == table.observed.tolist()
         errors = np.array([found[label].expected[name] for label in graphs]) - table.fitted
         assert (abs(errors) < 4 * np.sqrt(table.var / 200)).all()
+
+
+def test_small_members_are_drawn_exactly(ergmx):
+    """Beside a larger one. The answer is a sum over the 64 graphs on four nodes."""
+    graphs = [
+        *(nx.gnp_random_graph(4, (0.3, 0.8)[k % 2], k) for k in range(20)),
+        nx.gnp_random_graph(6, 0.5, 0),
+    ]
+    theirs = ergmx.ergm(ergmx.Networks(graphs), "N(~edges + triangle)", estimate="MPLE")
+    _, fit = fitted(recognise(theirs))
+    draws = fit.chain(200, 1, np.random.default_rng(0))
+
+    def terms(graph):
+        return graph.number_of_edges(), sum(nx.triangles(graph).values()) / 3
+
+    counts = np.array([[terms(x.to_networkx()) for x in each.parts] for each in draws.networks])
+    assert counts.sum(axis=1) == pytest.approx(draws.terms.drawn)
+    assert np.ptp(counts[:, -1, 0]) > 0
+    pairs = list(combinations(range(4), 2))
+    every = np.array([terms(nx.Graph(compress(pairs, x))) for x in product((0, 1), repeat=6)])
+    due = np.bincount(every[:, 0].astype(int), softmax(every @ theirs.params)) * 4000
+    assert chisquare(np.bincount(counts[:, :-1, 0].astype(int).ravel()), due).pvalue > 0.001
+    assert list(draws.terms.observed) == ["N(1)~edges", "N(1)~triangle"]

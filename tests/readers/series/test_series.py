@@ -126,7 +126,7 @@ def test_a_node_without_ties_is_an_isolate_unless_it_is_said_to_be_absent():
     path = write("ties.csv", LEAVING)
     waves = Waves(path, split_by="wave")
     assert nodes(waves) == [set("abcde")] * 3
-    assert "an isolate there, and not absent: 4 times" in said(waves)
+    assert "an isolate there, not absent. Cases: 4." in said(waves)
     assert nodes(Waves(path, split_by="wave", untied="absent")) == [
         *map(set, ["abcd", "abc", "abce"])
     ]
@@ -251,6 +251,11 @@ def test_files_keep_their_order_unless_a_shell_scrambled_it():
     paths = {k: write(f"w/w{k}.csv", f"from,to / a,b / a,n{k}") for k in (1, 2, 10)}
     assert Waves([paths[10], paths[1], paths[2]]).labels == ("w10", "w1", "w2")
     assert Waves(sorted(paths.values())).labels == Waves("w").labels == ("w1", "w2", "w10")
+
+
+def test_numbered_columns_are_waves_in_the_order_of_their_numbers():
+    path = write("t.csv", "from,to,t10,t2,t1 / a,b,1,1,1 / a,c,1,1,0 / b,c,1,0,0")
+    assert [each.edge_count for each in Waves(path)] == [1, 2, 3]
 
 
 def test_labels_that_name_nodes_become_numbers():
