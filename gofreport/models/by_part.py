@@ -213,13 +213,13 @@ def _details(fits: Sequence[Fit], waves: Sequence[str]) -> Details:
 
     def by_wave(field: str) -> dict[str, float]:
         named = zip(waves, (getattr(own, field) for own in each), strict=False)
-        return {f"{name}, wave {wave}": x for wave, values in named for name, x in values.items()}
+        return {f"{name} (to “{wave}”)": x for wave, values in named for name, x in values.items()}
 
     return Details(
         coefficients=by_wave("coefficients"),
         standard_errors=by_wave("standard_errors"),
         runaway=tuple(
-            name and f"{name}, wave {wave}"
+            name and f"{name} (to “{wave}”)"
             for wave, own in zip(waves, each, strict=False)
             for name in own.runaway
         ),

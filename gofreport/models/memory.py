@@ -191,7 +191,7 @@ class _Fits:
         notes = dict.fromkeys(
             note
             if all(note in other.notes for other in each.values())
-            else f"In the fit to {SUBJECTS[state]}: {note}"
+            else f"In the fit to {SUBJECTS[state]}, {note[0].lower()}{note[1:]}"
             for state, own in each.items()
             for note in own.notes
         )

@@ -119,3 +119,13 @@ def test_large_sparse_waves_need_no_array_of_all_pairs(spec):
 def test_memory_needs_waves():
     with pytest.raises(InputError, match="needs the waves"):
         fitted("er", as_network(nx.karate_club_graph()))
+
+
+def test_a_node_without_an_old_tie_has_no_effect_on_keeping_one():
+    graphs = nx.cycle_graph(12), nx.circulant_graph(12, [1, 2])
+    graphs[0].add_edges_from([(0, 6), (1, 7), (2, 8)])
+    graphs[1].remove_edges_from([(0, 1), (6, 7)])
+    for graph in graphs:
+        graph.add_nodes_from(range(12, 20))
+    (part,) = transitions(list(map(as_network, graphs)))
+    assert fitted("beta", part).likelihood().parameters == 20 + 12

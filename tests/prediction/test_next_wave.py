@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import networkx as nx
 import numpy as np
@@ -82,3 +82,17 @@ def test_large_waves_list_every_old_tie_beside_a_sample_of_other_pairs():
     scored = gofreport.check(Waves([before, before, after]), "memory:er", **QUICK).results.models[0]
     assert scored.prediction.sampled
     assert scored.prediction.persistence.brier == pytest.approx(1000 / (2400 * 2399 / 2), rel=0.01)
+
+
+def test_the_report_says_what_was_forecast_and_what_changed():
+    graphs = random_graphs(np.random.default_rng(4))
+    kept = sum(len(nx.intersection(*pair).edges) for pair in pairwise(graphs))
+    models, few = ["er", "memory:logit"], ["turnover", "closed_paths"]
+    report = gofreport.check(Waves(graphs), models, 39, statistics=few, jobs=1)
+    said, page = " ".join(str(report).split()), report.render(".html").decode()
+    assert f"The turnover of ties is far off. {kept} ties were kept" in said
+    assert "losure" not in said
+    assert "Last wave persists" in page
+    assert "Each counts only the nodes and pairs" in page
+    assert "repeating the forecast on" in page
+    assert "Persist~edges (to “3”)" in report.results.models[1].coefficients

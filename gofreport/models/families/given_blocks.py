@@ -92,8 +92,11 @@ def fit_with_degrees(
 
     def likelihood() -> Likelihood:
         rates = _rate_count(network, network.observed_counts(blocks, blocks))
-        free_effects = roles * (network.size - len(odds.table))
-        return Likelihood(effects.log_likelihood(odds), rates + free_effects)
+        count = rates
+        for incoming in range(roles):  # a node with no observed pair has no effect to estimate
+            seen = network.observed_sums(np.ones(network.size), bool(incoming)) > 0
+            count += int(seen.sum()) - len(np.unique(blocks[seen]))
+        return Likelihood(effects.log_likelihood(odds), min(count, network.pair_count))
 
     fit = Fit.independent(
         "degree-corrected block model",

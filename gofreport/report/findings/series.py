@@ -36,6 +36,8 @@ def as_one(results: Results) -> str:
     )
     return sentences(
         f"Here “the network” is {what}, taken together" * bool(network.series),
+        "Each counts only the nodes and pairs that the wave before it observed too"
+        * (network.series == "waves" and network.missing_dyads > 0),
         dealt * any(each.reference == "permutation" for each in results.models),
     )
 
