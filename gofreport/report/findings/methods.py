@@ -248,7 +248,9 @@ def _scoring(checked: list[ModelResult]) -> list[str]:
         tests = ["redrawing the outcomes from the forecasts"] * (found.p_value is not None)
         if found.model_p_value is not None:
             draws = f"{found.model_band.draws} " if found.model_band else ""
-            tests.append(f"repeating the cross-validation on {draws}networks drawn from the fit")
+            forecast = model.prediction and model.prediction.source == "next wave"
+            what = "forecast" if forecast else "cross-validation"
+            tests.append(f"repeating the {what} on {draws}networks drawn from the fit")
         return (
             f"calibration was assessed with isotonic reliability curves{_cite(['dimitriadis2021'])}"
             + (f", and tested by {' and by '.join(tests)}" if tests else "")
