@@ -3,19 +3,78 @@
 The replicates allow for the fitting, and for whatever dependence the model has.
 """
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 from scipy.special import stdtr
 
 from gofreport.core.arrays import Floats
+from gofreport.core.joined import Joined
 from gofreport.core.network import Network
-from gofreport.simulation.replicates import Replicates
+from gofreport.simulation.replicates import Replicates, evenly
 from gofreport.simulation.workers import Workers
 from gofreport.suggestions.term import Term
 
 REPLICATES_A_COVARIATE = 4
+FEWEST_REPLICATES, MOST_REPLICATES, MOST_STORED = 19, 79, 199
+IDLE = 0.5  # a p-value
+
+
+def screened(
+    network: Network,
+    terms: Sequence[Term],
+    replicates: Replicates | None,
+    labelled: bool,
+    workers: Workers,
+) -> dict[Term, float]:
+    """Each term's p-value from the replicates, or 0 where they cannot speak."""
+    found = dict.fromkeys(terms, 0.0)
+    if replicates:
+        counted = [term for term in terms if term.count and (labelled or not term.covariate)]
+        found |= screen(network, counted, replicates, labelled, workers)
+        if not labelled:
+            named = [term for term in terms if term.covariate]
+            found |= screen(network, named, _shuffled(network, replicates), True, workers)
+    # Two forms go together only if each shows something, which one that the model has cannot.
+    alone = {(term.subject, *term.forms): p for term, p in found.items()}
+    return {
+        term: p
+        for term, p in found.items()
+        if all(alone.get((term.subject, form), 1) < IDLE for form in term.forms)
+    }
+
+
+def trials_of(terms: Sequence[Term]) -> dict[Term, int]:
+    """Bonferroni's factors: subjects share the level equally, and so do the terms of each."""
+    rivals = Counter(term.subject for term in terms)
+    return {term: len(rivals) * rivals[term.subject] for term in terms}
+
+
+def few_of(replicates: Replicates) -> Replicates | None:
+    """A small share of the test's replicates, or more of those that are drawn already."""
+    if replicates.count < FEWEST_REPLICATES and replicates.dependent:
+        return replicates if replicates.count > 2 else None
+    if not replicates.dependent:
+        count = min(max(int(2.5 * replicates.count**0.5), FEWEST_REPLICATES), MOST_REPLICATES)
+        return replace(replicates, count=count)
+    terms, chosen = replicates.terms, evenly(replicates.count, MOST_STORED)
+    terms = terms and replace(terms, drawn=terms.drawn[chosen])
+    return replace(replicates.thinned(MOST_STORED), terms=terms)
+
+
+def _shuffled(network: Network, like: Replicates) -> Replicates:
+    """For a model that knows no node: the network itself, with the nodes of each side shuffled."""
+
+    def sample(rng: Generator) -> Network:
+        parts = [network.layout.part_of] if isinstance(network, Joined) else []
+        numbers = np.lexsort((rng.random(network.size), *parts, network.sides))
+        tails, heads = network.edges
+        return network.with_edges(numbers[tails], numbers[heads])
+
+    return Replicates.sampled(sample, max(like.count, FEWEST_REPLICATES), like.streams, True)
 
 
 def screen(
