@@ -74,7 +74,10 @@ def _apart(
     reasons = Counter(each.reason for each in chosen)
     reason, alike = reasons.most_common(1)[0]
     usual = next(each for each in chosen if each.reason == reason)
-    lead = "Each network has replicates of its own. "
+    is_chained = network.series == "waves" and len(parts) > 1
+    lead = f"Each {'transition' if is_chained else 'network'} has replicates of its own. "
+    if is_chained:
+        reason += " Over several, the test is approximate, since each starts where the last ended."
     if alike < len(chosen):
         lead += (
             f"What follows holds for {alike:,} of {len(chosen):,}; each has what suits its fit. "
