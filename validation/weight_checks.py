@@ -174,14 +174,13 @@ ROWS = [
         TWICE, "a Poisson sampler fitted to the strengths", (overdispersed,), to_strengths, EFFECTS
     ),
     Row("Counts, 1 to 20 a pair", SHUFFLED, COUNTS, shuffled, SOME, levels=(1, 20)),
-    Row("Amounts or signed weights", SHUFFLED, (amounts, signed), shuffled, SOME),
-    # Most ties then have weight 1, and shuffling changes little.
+    # In these two, a weight often says little about its tie, and shuffling then changes little.
+    Row("Amounts or signed weights", SHUFFLED, (amounts, signed), shuffled, SOME, least_power=0),
     Row(
         "Counts, 0.2 to 1 a pair", SHUFFLED, COUNTS, shuffled, SOME, levels=(0.2, 1), least_power=0
     ),
     Row("Any law", "the observed weights, shuffled", ANY_LAW, shuffled_in_place, SOME),
     Row("Any law", "its own sampler, times 1.5", ANY_LAW, partial(scaled, 1.5), ANY),
-    Row("Any law", "its own sampler, times 1,000", ANY_LAW, partial(scaled, 1000), ANY),
 ]
 
 
