@@ -14,6 +14,7 @@ from validation import (
     suggestions,
     verdicts,
     weight_forecasts,
+    weight_checks,
     weighted_worlds,
 )
 from validation.study import run_named
@@ -29,6 +30,7 @@ STUDIES = {
     "suggestions": partial(suggestions.table, 300),
     "weight-suggestions": partial(weight_forecasts.suggestion_table, 6, 60),
     "matrices": bare_fits.table,
+    "weight-checks": partial(weight_checks.table, 80),
     "generators": partial(generators.run, 400),
     "ergm": partial(ergm.run, 400),
     "shrinkage": realistic.shrinkage_table,
