@@ -50,12 +50,6 @@ class World:
     def draw(self, rng: Generator) -> Network:
         return self.empty.with_edges(self.tails, self.heads, self.law(self.means, rng))
 
-    def matrix(self) -> Floats:
-        means = np.zeros((NODES, NODES))
-        means[self.tails, self.heads] = self.means
-        rows = self.empty.rows
-        return means[:rows, rows:] if rows else means if self.empty.directed else means + means.T
-
 
 def world(
     rng: Generator, law: Law, levels: tuple[float, float], effects: bool, groups: bool
@@ -96,8 +90,8 @@ def to_total(truth: World, observed: Network) -> Any:
     return replace(truth, means=truth.means * observed.total_weight / mean).draw
 
 
-def _with_strengths(truth: World, observed: Network) -> World:
-    """By iterative proportional fitting."""
+def to_strengths(truth: World, observed: Network) -> Any:
+    """Poisson means, by iterative proportional fitting."""
     tails, heads, means = truth.tails, truth.heads, np.ones(len(truth.means))
     for _ in range(100):
         sent, received = (np.bincount(end, means, NODES) + 1e-300 for end in (tails, heads))
@@ -105,15 +99,7 @@ def _with_strengths(truth: World, observed: Network) -> World:
             sent = received = sent + received
         means *= np.sqrt((observed.out_strengths / sent)[tails])
         means *= np.sqrt((observed.in_strengths / received)[heads])
-    return replace(truth, means=means, law=poisson)
-
-
-def to_strengths(truth: World, observed: Network) -> Any:
-    return _with_strengths(truth, observed).draw
-
-
-def rates_to_strengths(truth: World, observed: Network) -> Any:
-    return gofreport.rates(_with_strengths(truth, observed).matrix())
+    return replace(truth, means=means, law=poisson).draw
 
 
 def to_logs(_: World, observed: Network) -> Any:
@@ -165,9 +151,6 @@ ROWS = [
     Row("Any law", "its own sampler", ANY_LAW, specified, ANY, True),
     Row("Counts or amounts", "a sampler fitted to the total", ANY_LAW[:3], to_total, ANY, True),
     Row("Poisson", "a sampler fitted to the strengths", (poisson,), to_strengths, EFFECTS, True),
-    Row(
-        "Poisson", "`rates` fitted to the strengths", (poisson,), rates_to_strengths, EFFECTS, True
-    ),
     Row("Amounts", "a sampler fitted to the log weights", (amounts,), to_logs, EFFECTS, True),
     Row(TWICE, "the built-in Poisson family", (overdispersed,), built_in, ANY),
     Row(
