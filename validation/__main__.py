@@ -13,8 +13,8 @@ from validation import (
     realistic,
     suggestions,
     verdicts,
-    weight_forecasts,
     weight_checks,
+    weight_forecasts,
     weighted_worlds,
 )
 from validation.study import run_named

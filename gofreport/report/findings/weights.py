@@ -15,7 +15,8 @@ def strength_word(result: StatisticResult) -> str:
 
 def in_class(result: StatisticResult, at: int) -> str:
     """What the pairs or nodes of one class have, as "a weight of 10 to 14"."""
-    low, high = (result.spans or [])[at]
+    spans = result.spans or []
+    low, high = spans[at]
     noun = strength_word(result) if result.degree else "weight"
     if isinstance(result.x[at], str):
         return f"a negative {noun}"
@@ -26,9 +27,17 @@ def in_class(result: StatisticResult, at: int) -> str:
         return f"{some} of {_exactly(high)} or less"
     if high is None:
         return f"{some} of {_exactly(low)} or more"
-    if low != high and 0 in (low, high):
-        return f"{some} between {_exactly(low)} and {_exactly(high)}"
-    return f"{some} of {' to '.join(dict.fromkeys(map(_exactly, (low, high))))}"
+    least, most = _exactly(low), _exactly(high)
+    if low == high:
+        return f"{some} of {least}"
+    if 0 in (low, high):
+        return f"{some} between {least} and {most}"
+    # Classes of amounts share their ends, each of which belongs to the class further from 0.
+    if low > 0 and spans[at + 1][0] == high:
+        return f"{some} of {least} to under {most}"
+    if high < 0 and spans[at - 1][1] == low:
+        return f"{some} of over {least} to {most}"
+    return f"{some} of {least} to {most}"
 
 
 def _exactly(bound: float | None) -> str:

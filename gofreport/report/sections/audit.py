@@ -78,6 +78,7 @@ def _data(network: NetworkSummary, options: Mapping[str, object]) -> Facts:
         )
         if count
     ]
+    absent = " or repeated edges" if network.weighted else ", repeated edges or weights"
     return _facts(
         {
             "Read": [
@@ -88,11 +89,7 @@ def _data(network: NetworkSummary, options: Mapping[str, object]) -> Facts:
                     f"Format: {network.file_format}",
                 )
             ],
-            "Changed": [
-                sentences(
-                    listed(changes) or "Nothing: there were no loops, repeated edges or weights"
-                )
-            ],
+            "Changed": [sentences(listed(changes) or f"Nothing: there were no loops{absent}")],
             "Assumed": [*network.assumptions],
             "Options": [_options(dict(options))],
             "Node order": [network.node_order],

@@ -18,19 +18,26 @@ QUICK = {"cv": "none", "spectral_fit": False, "jobs": 1}
 
 def members(words, values):
     """Those of `values` that the words describe."""
-    ends = [float(x.replace(",", "").replace("−", "-")) for x in re.findall(r"−?\d[\d,.e-]*", words)]
+    ends = [
+        float(x.replace(",", "").replace("−", "-")) for x in re.findall(r"−?\d[\d,.e-]*", words)
+    ]
     if "no tie" in words or "negative" in words:
         return values == 0 if "no tie" in words else values < 0
     if "between" in words:
         return (ends[0] < values) & (values < ends[1])
     low, high = -np.inf if "less" in words else ends[0], np.inf if "more" in words else ends[-1]
-    return (low <= values) & (values <= high)
+    above, below = (
+        values > low if "over" in words else values >= low,
+        values < high if "under" in words else values <= high,
+    )
+    return above & below
 
 
-@pytest.mark.parametrize("law", DRAWS)
+@pytest.mark.parametrize("law", [*DRAWS, "rounded"])
 def test_each_class_holds_what_its_words_say(law):
     ties = random_network("directed", 25, 0.4)
-    network = weigh(ties, law)
+    rounded = np.resize([0.25, 0.5, 1, 2, 5, -0.5, -1, -2], ties.edge_count)  # ends of classes
+    network = weigh(ties, law) if law in DRAWS else ties.with_edges(*ties.edges, rounded)
     report = gofreport.check(network, lambda rng: weigh(ties, "millions", rng), 19, **QUICK)
     (model,) = report.results.models
     found = {"weights": network.weights_of(*network.pairs()), "in_strength": network.in_strengths}
@@ -43,7 +50,9 @@ def test_each_class_holds_what_its_words_say(law):
             np.count_nonzero(values) if name == "weights" else len(values)
         )
     for check in envelope_checks(model, 0.05):
-        assert not (check.result.weighted and re.search(r"\bedges?\b|total (in|out)-d", evidence(check)))
+        assert not (
+            check.result.weighted and re.search(r"\bedges?\b|total (in|out)-d", evidence(check))
+        )
 
 
 def test_poisson_counts_lack_the_zeros_and_the_heavy_ties_of_a_novel():

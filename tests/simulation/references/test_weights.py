@@ -48,7 +48,10 @@ def test_a_sampler_fitted_to_the_nodes_is_not_tested_on_strengths():
     fitted = quick(observed, study.to_logs(truth, observed), 19, statistics=names)
     given = quick(observed, truth.draw, 19, statistics=names)
     assert "follow the strengths" in fitted.reference_reason
-    roles = [{x.role for x in each.statistics.values() if x.topic == "strengths"} for each in (fitted, given)]
+    roles = [
+        {x.role for x in each.statistics.values() if x.topic == "strengths"}
+        for each in (fitted, given)
+    ]
     assert roles == [{"fitted"}, {"free"}]
 
 
@@ -65,7 +68,9 @@ def test_replicates_line_up_by_their_weights_where_every_pair_has_a_tie():
     tails, heads = observed.pairs()
     effects = rng.lognormal(0, 0.5, observed.size)
     first, *others = (
-        observed.with_edges(tails, heads, effects[tails] * effects[heads] * rng.gamma(5, size=len(tails)))
+        observed.with_edges(
+            tails, heads, effects[tails] * effects[heads] * rng.gamma(5, size=len(tails))
+        )
         for _ in range(12)
     )
     assert lines_up(first, others, rng)
