@@ -74,13 +74,6 @@ def naming(label: str, source: Any = None) -> Iterator[None]:
         yield
 
 
-def grouped(groups: Ints, count: int) -> list[Ints]:
-    """The places that have each number, in order."""
-    return np.split(
-        np.argsort(groups, kind="stable"), np.bincount(groups, None, count).cumsum()[:-1]
-    )
-
-
 def part_of(whole: RawGraph, nodes: Ints, edges: Ints) -> RawGraph:
     """`nodes` are in ascending order, and hold both ends of each of the edges."""
     places = nodes.tolist()

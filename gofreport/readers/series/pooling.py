@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from gofreport.core.joined import grouped
 from gofreport.core.series import check_one_kind
 from gofreport.readers import ties
 from gofreport.readers.networks import settle_edges
 from gofreport.readers.raw_graph import Hints, RawGraph
-from gofreport.readers.series.members import Members, check_size, grouped, naming
+from gofreport.readers.series.members import Members, check_size, naming
 from gofreport.readers.sides import settle_sides
 
 _FIXED = (10, 11)  # RSiena's structural zero and structural one

@@ -7,6 +7,7 @@ import numpy as np
 
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.errors import InputError
+from gofreport.core.joined import grouped
 from gofreport.core.pairs import distinct, pair_keys
 from gofreport.readers.cells import BLANK, is_absent, number, numbers, plain_whole
 from gofreport.readers.questions import Question
@@ -15,7 +16,6 @@ from gofreport.readers.series.members import (
     Member,
     Members,
     check_count,
-    grouped,
     just_one,
     naming,
     part_of,

@@ -8,8 +8,9 @@ import numpy as np
 
 from gofreport.core.arrays import Ints
 from gofreport.core.errors import InputError
+from gofreport.core.joined import grouped
 from gofreport.readers.raw_graph import RawGraph, numbered
-from gofreport.readers.series.members import Member, Members, check_count, grouped, part_of
+from gofreport.readers.series.members import Member, Members, check_count, part_of
 from gofreport.readers.unpack import (
     about,
     damaged,
