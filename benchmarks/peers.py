@@ -89,6 +89,11 @@ def replicate_times() -> str:
     return markdown(["Network", "Nodes", "Edges", "gofreport", "ergmx", "ergm::gof"], rows)
 
 
+def _counts(size: int, rate: float) -> gofreport.Network:
+    counts = np.triu(np.random.default_rng(0).poisson(rate, (size, size)), 1)
+    return gofreport.as_network(counts + counts.T, weighted=True)
+
+
 def valued_times() -> str:
     """ergmx's valued `gof` gives one curve, the distribution of the values."""
     import ergmx
@@ -97,6 +102,7 @@ def valued_times() -> str:
     for name, network in [
         ("Les Misérables", published("LesMiserables.gexf", weighted=True)),
         ("Hospital contacts", published(HOSPITAL, weighted=True)),
+        ("Random", _counts(300, 0.05)),
     ]:
         check = partial(gofreport.check, network, "er:weights=poisson", statistics="weights")
         check = partial(check, cv="none", jobs=1, progress=False)
@@ -118,8 +124,10 @@ def valued_times() -> str:
         lagged = np.corrcoef(totals[1:], totals[:-1])[0, 1]
         times = (peer, peer * (1 + lagged) / (1 - lagged))
         peers = [f"{1000 * time:.3g} ms, {time / own:.1f}×" for time in times]
-        rows.append([name, f"{1000 * own:.3g} ms", peers[0], f"{lagged:.2f}", peers[1]])
-    return markdown(["Network", "gofreport", "ergmx", "ρ", "ergmx, an independent draw"], rows)
+        sizes = f"{network.size:,}", f"{network.edge_count:,}"
+        rows.append([name, *sizes, f"{1000 * own:.3g} ms", peers[0], f"{lagged:.2f}", peers[1]])
+    header = ["Network", "Nodes", "Edges", "gofreport", "ergmx", "ρ", "ergmx, an independent draw"]
+    return markdown(header, rows)
 
 
 def report_times() -> str:

@@ -16,6 +16,8 @@ from gofreport.results import Kept
 
 BLOCK_TOTALS = "the total weight in each pair of blocks"
 MOVES_A_UNIT = 3
+PAIRS_A_UNIT = 8  # up to which two blocks' pairs are listed
+UNITS_A_BINOMIAL = 40  # above so many a pair, units are not dealt one by one
 UNITS_AN_EDGE, FEW_UNITS, MOST_UNITS = 10, 40_000, 20_000_000
 LONGEST_CYCLE, GOING_ON = 8, 0.25
 
@@ -54,7 +56,7 @@ def _tallied(keys: Ints) -> tuple[Ints, Floats]:
 
 @dataclass(frozen=True, eq=False)
 class _Multinomial:
-    """Where two blocks have less weight than pairs, its units are scattered. Else pairs are listed.
+    """Two blocks' pairs are listed, unless they far outnumber the units: those then seek a pair.
 
     Either way the time goes with the edges.
     """
@@ -63,35 +65,53 @@ class _Multinomial:
     blocks: Ints
 
     def __call__(self, rng: Generator) -> Network:
-        network, (nodes, starts, units, listed) = self.network, self._layout
-        sizes, found = np.diff(starts), [np.zeros(0, np.int64)]
+        (nodes, starts, units), listed = self._layout
+        parts = [_shared_out(keys, total, rng) for keys, total in listed]
+        found = [np.zeros(0, np.int64)]
         while units.size:
-            tails, heads = nodes[
-                starts[units] + (rng.random(units.shape) * sizes[units]).astype(int)
-            ]
-            placed = network.is_observed(tails, heads)
-            found.append(_keys(network, tails[placed], heads[placed]))
+            first, sizes = starts[units], starts[units + 1] - starts[units]
+            tails, heads = nodes[first + (rng.random(units.shape) * sizes).astype(int)]
+            placed = self.network.is_observed(tails, heads)
+            found.append(_keys(self.network, tails[placed], heads[placed]))
             units = units[:, ~placed]
-        parts = [_tallied(np.concatenate(found))]
-        for keys, total in listed:
-            parts.append((keys, 1.0 * rng.multinomial(total, np.full(len(keys), 1 / len(keys)))))
+        if found[1:] or not parts:
+            parts.append(_tallied(np.concatenate(found)))
         keys, weights = map(np.concatenate, zip(*parts, strict=True))
-        return network.with_edges(*key_pairs(keys), weights)
+        return self.network.with_edges(*key_pairs(keys), weights)
 
     @cached
-    def _layout(self) -> tuple[Ints, Ints, Ints, list[tuple[Ints, int]]]:
+    def _layout(self) -> tuple[tuple[Ints, Ints, Ints], list[tuple[Ints, int]]]:
         network, (tails, heads) = self.network, self.network.edges
         nodes, starts = members(self.blocks, self.blocks.max() + 1)
         keys = _keys(network, self.blocks[tails], self.blocks[heads])
         used = distinct(keys)
         totals = np.bincount(used.searchsorted(keys), network.edge_weights).astype(np.int64)
         between = np.array(key_pairs(used))
-        crowded, listed = totals > np.diff(starts)[between].prod(axis=0), []
+        crowded, listed = PAIRS_A_UNIT * totals > np.diff(starts)[between].prod(axis=0), []
         for (r, s), total in zip(between.T[crowded], totals[crowded], strict=True):
             ends = np.meshgrid(*(nodes[starts[block] : starts[block + 1]] for block in (r, s)))
             seen = network.is_observed(*ends)
             listed.append((distinct(_keys(network, ends[0][seen], ends[1][seen])), total))
-        return nodes, starts, np.repeat(between[:, ~crowded], totals[~crowded], axis=1), listed
+        return (nodes, starts, np.repeat(between[:, ~crowded], totals[~crowded], axis=1)), listed
+
+
+def _shared_out(keys: Ints, total: int, rng: Generator) -> tuple[Ints, Floats]:
+    if total > UNITS_A_BINOMIAL * len(keys):
+        return keys, 1.0 * rng.multinomial(total, np.full(len(keys), 1 / len(keys)))
+    return _dealt(random_state(rng), keys, total)
+
+
+@kernel
+def _dealt(state: RandomState, keys: Ints, total: int) -> tuple[Ints, Floats]:
+    """Each unit goes to a pair at random. Gives the pairs that got any, and their counts."""
+    counts, hit, count = np.zeros(len(keys)), np.empty(len(keys), np.int64), 0
+    for _ in range(total):
+        counts[below(state, len(keys))] += 1
+    for place in range(len(keys)):
+        weight = counts[place]
+        hit[count], counts[count] = keys[place], weight
+        count += weight > 0
+    return hit[:count], counts[:count]
 
 
 @dataclass(frozen=True, eq=False)
