@@ -12,10 +12,11 @@ from numpy.random import Generator
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network, Treatment
 from gofreport.core.pairs import PairSet
+from gofreport.core.subgraphs import induced
 from gofreport.models.line_up import lines_up
 from gofreport.models.protocol import Fit
 from gofreport.readers import ties
-from gofreport.readers.own_nodes import induced, largest_component, on_own_nodes
+from gofreport.readers.own_nodes import largest_component, on_own_nodes
 from gofreport.readers.raw_graph import RawGraph, numbered
 from gofreport.readers.replicates import (
     AS_DRAWN,

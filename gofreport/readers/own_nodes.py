@@ -6,10 +6,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 
-from gofreport.core.arrays import Bools, Ints
+from gofreport.core.arrays import Ints
 from gofreport.core.errors import InputError
-from gofreport.core.network import Network, NodeSet, Reading
+from gofreport.core.network import Network, Reading
 from gofreport.core.pairs import PairSet, pair_keys
+from gofreport.core.subgraphs import induced
 from gofreport.readers import ties
 from gofreport.readers.alignment import align
 from gofreport.readers.cells import tidy
@@ -63,28 +64,11 @@ def on_own_nodes(
 def largest_component(drawn: Network) -> Network:
     """A tie goes to the first name, as when a network is read."""
     parts = components(drawn.size, *drawn.edges)
-    return induced(drawn, parts == parts[np.bincount(parts)[parts].argmax()])
-
-
-def induced(drawn: Network, kept: Bools) -> Network:
-    """The network on some of its nodes."""
-    if kept.all():
+    if not parts.any():
         return drawn
-    nodes = np.flatnonzero(kept)
-    numbers, listed = np.cumsum(kept) - 1, nodes.tolist()
-    node_set = NodeSet(
-        tuple(drawn.names[i] for i in listed),
-        drawn.directed,
-        None if drawn.rows is None else int(kept[: drawn.rows].sum()),
-        {key: tuple(values[i] for i in listed) for key, values in drawn.attributes.items()},
-        numbers[drawn.order[kept[drawn.order]]],
-    )
-    ends = np.array(drawn.edges)
-    missing = _carried(drawn.missing, drawn.size, nodes)
-    part = replace(drawn, node_set=node_set, missing=missing)
-    within = kept[ends].all(axis=0)
-    tails, heads = numbers[ends[:, within]]
-    return part.with_edges(tails, heads, drawn.edge_weights[within] if drawn.weighted else None)
+    ordered = replace(drawn.node_set, stated_order=drawn.order, pair_tables={})
+    largest = parts == parts[np.bincount(parts)[parts].argmax()]
+    return induced(replace(drawn, node_set=ordered), largest)
 
 
 def _find_sides(raw: RawGraph, network: Network) -> None:
