@@ -210,6 +210,7 @@ def check(network: str | list[str] | None, model: Sequence[str], **options: Any)
     Node numbers:  unlabelled:SPEC (they mean nothing)  labelled:SPEC
     Built in:      er  beta  sbm[:by=ATTRIBUTE|:k=4|:k=1..6]  dcsbm[:...]
                    logit:match=A+B,factor=C,absdiff=D,cov=E,pair=F,nodes=yes,mutual=yes
+                     (for senders or receivers alone: ofactor, ocov, ifactor, icov)
                    latent:d=2  graphon
     Combined:      average[:stacking|:bayes|:exponential]  bagging:SPEC  posterior:SPEC
     """

@@ -19,9 +19,10 @@ Mechanism: TypeAlias = Literal[
 # How an attribute or a pair covariate enters: same level, level effects, a rate for each pair of
 # levels, the sum of two numbers, their absolute difference, a pair's value, or its logarithm;
 # or the sum or the difference of two numbers' logarithms. For dispersion, the law of the counts.
+# With "o", level effects or a number are those of the sender or row alone; "i" is the other end.
 Form: TypeAlias = Literal[
     "match", "factor", "mix", "cov", "absdiff", "value", "log", "log cov", "log absdiff",
-    "negbin", "hurdle",
+    "ofactor", "ifactor", "ocov", "icov", "log ocov", "log icov", "negbin", "hurdle",
 ]  # fmt: skip
 # What `try` is. A spec or a formula is a whole model; an ergm term is added to the fit's.
 Language: TypeAlias = Literal["spec", "ergm term", "ergm formula", "ergm.count formula"]

@@ -17,19 +17,22 @@ LEAST_MEAN_NODES = 3  # a level
 MOST_LEVELS_MIXED = 8
 LIKE_ITS_LOG = 0.9  # a correlation below which a number's logarithm is tried too
 # With node effects in the model, terms that are sums over the two ends add nothing.
-ADDITIVE = {"factor", "cov", "log cov"}
-_CHOICES: tuple[tuple[Form, ...], ...] = (
-    ("match",),
-    ("factor",),
-    ("match", "factor"),
-    ("mix",),
-    ("absdiff",),
-    ("cov",),
-    ("absdiff", "cov"),
-    ("log absdiff",),
-    ("log cov",),
-    ("log absdiff", "log cov"),
+LEVEL_EFFECTS = {"factor", "ofactor", "ifactor"}
+ADDITIVE = LEVEL_EFFECTS | {"cov", "ocov", "icov", "log cov", "log ocov", "log icov"}
+# A form of the pair; then those of its ends alike, of the sender or row, and of the other end.
+_KINDS: tuple[tuple[Form, Form, Form, Form], ...] = (
+    ("match", "factor", "ofactor", "ifactor"),
+    ("absdiff", "cov", "ocov", "icov"),
+    ("log absdiff", "log cov", "log ocov", "log icov"),
 )
+_CHOICES: list[tuple[Form, ...]] = [
+    (*of_pair, *of_ends)
+    for pair, alike, first, second in _KINDS
+    for of_ends in ((), (alike,), (first,), (second,), (first, second))
+    for of_pair in ((), (pair,))
+    if of_pair or of_ends
+]
+_CHOICES.append(("mix",))
 
 
 def terms(setting: Setting) -> Iterator[Term]:
@@ -64,9 +67,12 @@ def _of_levels(setting: Setting, name: str) -> dict[Form, Design]:
     designs: dict[Form, Design] = {}
     if np.intersect1d(*(levels[side][filled[side]] for side in sides)).size:
         designs["match"] = partial(_match, np.where(filled, levels, np.nan))
+    varies = all(np.ptp(levels[side]) for side in sides)
     if count <= MOST_LEVELS:
         designs["factor"] = partial(_factor, levels, count)
-    varies = all(np.ptp(levels[side]) for side in sides)
+    if count <= MOST_LEVELS and _has_two_roles(network, levels):
+        designs["ofactor"] = lambda tails, _: [Entries(1, levels[tails], count)]
+        designs["ifactor"] = lambda _, heads: [Entries(1, levels[heads], count)]
     if count <= MOST_LEVELS_MIXED and varies and not setting.ergm:
         designs["mix"] = partial(cells, levels, count, network.kind == "undirected")
     if setting.ergm and not filled.all():
@@ -80,7 +86,14 @@ def _of_numbers(network: Network, values: Floats) -> dict[Form, Design]:
     known = ~np.isnan(values)
     scaled = np.nan_to_num((values - values[known].mean()) / values[known].std())
     if known.all():
-        return {"cov": partial(_sum, scaled), "absdiff": partial(_difference, scaled)}
+        designs: dict[Form, Design] = {
+            "cov": partial(_sum, scaled),
+            "absdiff": partial(_difference, scaled),
+        }
+        if _has_two_roles(network, values):
+            designs["ocov"] = lambda tails, _: [Entries(scaled[tails])]
+            designs["icov"] = lambda _, heads: [Entries(scaled[heads])]
+        return designs
     is_one_side = any(np.array_equal(known, network.sides == side) for side in (0, 1))
     return {"cov": partial(_sum, scaled)} if is_one_side else {}
 
@@ -90,7 +103,14 @@ def _of_logarithms(network: Network, values: Floats) -> dict[Form, Design]:
     if not (values > 0).all() or np.corrcoef(values, np.log(values))[0, 1] > LIKE_ITS_LOG:
         return {}
     designs = _of_numbers(network, np.log(values))
-    return {"log cov": designs["cov"], "log absdiff": designs["absdiff"]}
+    return {log: designs[form] for form, log in zip(*_KINDS[1:], strict=True) if form in designs}
+
+
+def _has_two_roles(network: Network, values: Ints | Floats) -> bool:
+    """Whether the values could act in one way on senders or rows, and in another on the rest."""
+    if network.rows is None:
+        return network.directed
+    return all(np.ptp(side) for side in np.split(values, [network.rows]))
 
 
 def _match(levels: Floats, tails: Ints, heads: Ints) -> list[Entries]:

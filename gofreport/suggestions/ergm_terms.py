@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from gofreport.core.network import Network
+from gofreport.models.families.logit_terms import ergm_name
 from gofreport.results.suggestions import Form, Mechanism
 from gofreport.suggestions import closure, degrees
 from gofreport.suggestions.attributes import sides_with
@@ -45,5 +46,5 @@ def of_covariate(network: Network, name: str, form: Form) -> list[str]:
     if form in _ANY_KIND:
         return [f"{_ANY_KIND[form]}({quoted})"]
     sides = sides_with(network, name) if is_named else []
-    prefix = f"b{sides[0] + 1}" if network.bipartite and len(sides) == 1 else "node"
-    return [f"{prefix}{form}({quoted})"]
+    alone = network.bipartite and len(sides) == 1 and form in ("factor", "cov")
+    return [f"{ergm_name(network, 'oi'[sides[0]] + form if alone else form)}({quoted})"]

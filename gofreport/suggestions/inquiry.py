@@ -32,6 +32,12 @@ from gofreport.suggestions.term import Setting, Term
 MECHANISMS = memory, attributes, pair_covariates, degrees, reciprocity, closure, groups
 MOST_SHADOWS, SHADOW_EDGES = 4, 20_000
 FEWEST_EDGES = 5
+# ergm's terms for a number, which the effects of its levels would hold.
+_WITHIN = {
+    "factor": ("nodecov", "b1cov", "b2cov"),
+    "ofactor": ("nodeocov", "b1cov"),
+    "ifactor": ("nodeicov", "b2cov"),
+}
 
 
 @dataclass(frozen=True)
@@ -107,6 +113,6 @@ def _has(fit: Fit, term: Term) -> bool:
     if term.mechanism == "reciprocity":
         return fit.typical.tie_dyads is not None or "mutual" in fit.details.ergm_terms
     own = {"closure": closure.ERGM_TERMS, "degrees": degrees.ERGM_TERMS}
-    if "factor" in term.forms and f"mixing:{term.covariate}" in fit.related:
-        own["attribute"] = "nodecov", "b1cov", "b2cov"
+    if f"mixing:{term.covariate}" in fit.related:
+        own["attribute"] = tuple(x for form in term.forms for x in _WITHIN.get(form, ()))
     return not fit.details.ergm_terms.isdisjoint(own.get(term.mechanism, ()))

@@ -12,15 +12,19 @@ from gofreport.readers import attribute
 from gofreport.results import ModelResult
 from gofreport.results.suggestions import Form, Language, Suggestion
 from gofreport.suggestions import ergm_terms
-from gofreport.suggestions.attributes import ADDITIVE
+from gofreport.suggestions.attributes import ADDITIVE, LEVEL_EFFECTS
 from gofreport.suggestions.search import Step
 from gofreport.suggestions.term import COUNT_LAWS, MOST_NODES_APART, Setting, Term
 
 _OPTIONS: dict[Form, str] = {
     "match": "match", "factor": "factor", "absdiff": "absdiff", "mix": "mix", "cov": "cov",
-    "value": "pair",
+    "ofactor": "ofactor", "ifactor": "ifactor", "ocov": "ocov", "icov": "icov", "value": "pair",
 }  # fmt: skip
-_OF_LOGARITHM: dict[Form, Form] = {"log": "value", "log cov": "cov", "log absdiff": "absdiff"}
+_OF_LOGARITHM: dict[Form, Form] = {
+    "log": "value", "log cov": "cov", "log absdiff": "absdiff", "log ocov": "ocov",
+    "log icov": "icov",
+}  # fmt: skip
+_SUMS: dict[Form, tuple[Form, Form]] = {"factor": ("ofactor", "ifactor"), "cov": ("ocov", "icov")}
 MOST_MIXED, MOST_ENTRIES = 400, 4 * 10**7  # that a spec may ask of a family: rates, and memory
 _SEPARABLE = frozenset({"Form", "Persist", "Diss"})  # tergm's operators
 _BLOCK_MODELS = "er", "beta", "sbm", "dcsbm"
@@ -39,7 +43,7 @@ def written(
         if term.mechanism == "memory":
             text, extends, language = _with_memory(setting, fit, result, recipe)
         elif setting.ergm:
-            text, extends = " + ".join(_ergm_terms(setting, term, present)), True
+            text, extends = " + ".join(_ergm_terms(setting, fit, term, present)), True
         elif term.mechanism == "dispersion" and not place and result.family:
             text, extends, language = _own_spec(result, term.forms[0]), True, "spec"
         elif spec := in_family and recipe.spec(network, term.mechanism == "groups"):
@@ -122,11 +126,15 @@ def _own_spec(result: ModelResult, law: str) -> str:
     return f"{result.family}:{','.join(f'{key}={value}' for key, value in options.items())}"
 
 
-def _ergm_terms(setting: Setting, term: Term, present: set[str]) -> list[str]:
+def _ergm_terms(setting: Setting, fit: Fit, term: Term, present: set[str]) -> list[str]:
     """Adds to `present` the names of the structural terms, none of which is given twice."""
     network = setting.network
     if name := term.covariate:
-        return [each for x in term.forms for each in ergm_terms.of_covariate(network, name, x)]
+        # Beside the model's own term for both ends, one end's is enough, and two are collinear.
+        both = f"nodecov.{name}.", f"nodefactor.{name}."
+        has_sum = any(f"{label}.".startswith(both) for label in fit.details.coefficients)
+        forms = term.forms[:-1] if has_sum and term.forms[-2:] in _SUMS.values() else term.forms
+        return [each for x in forms for each in ergm_terms.of_covariate(network, name, x)]
     if setting.law:
         return ergm_terms.of_weights(network, term.mechanism, term.forms)
     named = {x.partition("(")[0]: x for x in ergm_terms.of_structure(network, term.mechanism)}
@@ -190,7 +198,13 @@ class _Recipe:
                 else (form, term.covariate)
                 for form in term.forms
             ]
-            return replace(self, covariates=tuple(dict.fromkeys([*self.covariates, *more])))
+            every = dict.fromkeys([*self.covariates, *more])
+            needed = [
+                (form, name)
+                for form, name in every
+                if not (form in _SUMS and all((end, name) in every for end in _SUMS[form]))
+            ]
+            return replace(self, covariates=tuple(needed))
         if step.gain.groups and self.hidden == "latent":
             dimensions = int(self.size.removeprefix("d=") or 1)
             return replace(self, size=f"d={min(dimensions + step.gain.groups - 1, 20)}")
@@ -222,7 +236,7 @@ class _Recipe:
         elif network.size > MOST_NODES_APART and (self.nodes or "value" in forms):
             form, name = self.covariates[-1]
             if (
-                form not in ("match", "factor", "mix")
+                form not in {"match", "mix", *LEVEL_EFFECTS}
                 or len(set(attribute(network, name))) > MOST_MIXED
             ):
                 return None

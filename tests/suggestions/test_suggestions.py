@@ -192,3 +192,39 @@ def test_closure_and_uneven_degrees_do_not_hide_each_other():
     worlds = [drawn(np.random.default_rng(i), 2, planted) for i in range(6)]
     found = [set(named(checked(world.network, world.spec))) for world in worlds]
     assert sum({("degrees", None), ("closure", None)} <= each for each in found) >= 4
+
+
+def one_end(seed, form, kind):
+    """Only the ends that the form reads depend on their attribute."""
+    rng = np.random.default_rng(seed)
+    is_number = form.endswith("cov")
+    values = rng.normal(size=140) if is_number else rng.choice(["a", "b", "c"], 140)
+    effects = 0.7 * values if is_number else 1.3 * (values == "b")
+    links = rng.random((140, 140)) < expit((effects[:, None] if form[0] == "o" else effects) - 3)
+    np.fill_diagonal(links, False)
+    if kind == "bipartite":
+        links[70:], links[:, :70] = False, False
+    graph = nx.DiGraph(links) if kind == "directed" else nx.Graph(links)
+    nx.set_node_attributes(graph, dict(enumerate(values.tolist())), "x")
+    if kind == "bipartite":
+        nx.set_node_attributes(graph, {i: int(i >= 70) for i in graph}, "bipartite")
+    return graph
+
+
+@pytest.mark.parametrize("kind", ["directed", "bipartite"])
+@pytest.mark.parametrize("form", ["ocov", "icov", "ofactor", "ifactor"])
+def test_an_attribute_that_acts_on_one_end_is_suggested_for_that_end(form, kind):
+    ends = ("sender", "receiver") if kind == "directed" else ("row node", "column node")
+    right = 0
+    for seed in range(3):
+        graph = one_end(seed, form, kind)
+        report = gofreport.check(graph, "er", **QUICK, statistics=["edges"])
+        told = [each.try_ for each in report.results.models[0].suggestions]
+        right += told == [f"logit:{form}=x"] and f"the {ends[form[0] == 'i']}" in report.summary()
+    assert right >= 2
+
+
+def test_terms_for_each_end_take_the_place_of_one_for_both():
+    assert checked(one_end(0, "ocov", "directed"), "logit:cov=x").suggestions[0].try_ == (
+        "logit:ocov=x,icov=x"
+    )

@@ -25,7 +25,7 @@ from gofreport.models.families.family import (
 )
 from gofreport.models.families.logit_likelihood import Arcs, Dyads
 from gofreport.models.families.logit_solver import Regression
-from gofreport.models.families.logit_terms import MAX_ENTRIES, WORKING, Terms, terms_of
+from gofreport.models.families.logit_terms import KINDS, MAX_ENTRIES, WORKING, Terms, terms_of
 from gofreport.models.families.shrinkage import regression_share
 from gofreport.models.families.weighted.fits import WeightedModel
 from gofreport.models.families.weighted.form import IN_WORDS, TWO_PARTS, Form, Law, check_weights
@@ -48,6 +48,10 @@ class Logit(Family, frozen=True):
     absdiff: str = ""
     mix: str = ""
     cov: str = ""
+    ofactor: str = ""
+    ifactor: str = ""
+    ocov: str = ""
+    icov: str = ""
     pair: str = ""
     nodes: Literal["yes", "no"] | None = None
     mutual: Literal["yes", "no"] | None = None
@@ -66,7 +70,7 @@ class Logit(Family, frozen=True):
             check_weights(network, law, mutual, brief=False)
         listed = {
             kind: [name.strip() for name in getattr(self, kind).split("+") if name.strip()]
-            for kind in ("match", "factor", "absdiff", "mix", "cov", "pair")
+            for kind in KINDS
         }
         parts = ["node attributes"] * any(x for kind, x in listed.items() if kind != "pair")
         parts += ["pair covariates"] * bool(listed["pair"])

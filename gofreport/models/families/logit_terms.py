@@ -17,6 +17,9 @@ from gofreport.statistics.levels import printable_levels
 
 MAX_ENTRIES = 10**8  # in the terms' matrices, and in `WORKING` more
 WORKING = 4
+# With "o", a term reads only the sender or the row; with "i", only the other end.
+FACTORS, COVS = ("factor", "ofactor", "ifactor"), ("cov", "ocov", "icov")
+KINDS = "match", "absdiff", "mix", "pair", *FACTORS, *COVS
 
 
 @dataclass(frozen=True)
@@ -61,12 +64,19 @@ def terms_of(
     network: Network, listed: Mapping[str, Sequence[str]], by_node: bool, most_cells: int
 ) -> Terms:
     """`listed` has the names for each option. Numbers are rounded only to keep to `most_cells`."""
+    for kind in (*FACTORS[1:], *COVS[1:]):
+        if listed[kind] and network.kind == "undirected":
+            raise InputError(
+                f"`{kind}=` needs a directed or bipartite network, and this is undirected. "
+                f"Use `{kind[1:]}=`."
+            )
     levels = {
         name: _levels(attribute(network, name))
-        for name in [*listed["match"], *listed["factor"], *listed["mix"]]
+        for kind in ("match", "mix", *FACTORS)
+        for name in listed[kind]
     }
     exact = {
-        (kind, x): _numbers(network, kind, x) for kind in ("absdiff", "cov") for x in listed[kind]
+        (kind, x): _numbers(network, kind, x) for kind in ("absdiff", *COVS) for x in listed[kind]
     }
     cells, numbers = np.arange(network.size), exact
     if not (by_node or listed["pair"]):
@@ -80,9 +90,18 @@ def terms_of(
     if network.rows is not None:
         tails, heads = first[first < network.rows, None], first[first >= network.rows]
 
+    def read(kind: str) -> list[Ints]:
+        return {"o": [tails], "i": [heads]}.get(kind[0], [tails, heads])
+
     # Node effects take in the intercept, and all that belongs to one end of a pair.
-    factors, covs = ([], []) if by_node else (listed["factor"], listed["cov"])
-    width = (not by_node) + len(covs) + sum(len(levels[name][0]) - 1 for name in factors)
+    covs = [(kind, name) for kind in COVS for name in listed[kind] if not by_node]
+    factors = {
+        (kind, name): np.unique(levels[name][1][np.concatenate(read(kind), axis=None)])[1:]
+        for kind in FACTORS
+        for name in listed[kind]
+        if not by_node
+    }
+    width = (not by_node) + len(covs) + sum(map(len, factors.values()))
     width += sum(len(listed[kind]) for kind in ("match", "absdiff", "pair"))
     mixed = {name: _level_pairs(network, levels[name][1]) for name in listed["mix"]}
     width += sum(map(len, mixed.values()))
@@ -95,7 +114,8 @@ def terms_of(
 
     def add(name: str, values: Any, term: tuple[str, str] | None = None) -> None:
         columns[len(names)] = values
-        rounding[len(names)] = np.sqrt(2) * np.std(exact[term] - numbers[term]) if term else 0
+        if term:
+            rounding[len(names)] = len(read(term[0])) ** 0.5 * np.std(exact[term] - numbers[term])
         names.append(name)
 
     if not by_node:
@@ -103,13 +123,13 @@ def terms_of(
     for name in listed["match"]:
         labels, codes = levels[name]
         add(f"nodematch.{name}", (codes[tails] == codes[heads]) & (labels != "")[codes[tails]])
-    for name in factors:
+    for (kind, name), but_first in factors.items():
         (labels, codes), values = levels[name], attribute(network, name)
         shown = printable_levels(network, values, named=True)
         shown |= {""} if values.count("") > 1 else set()
-        for level, label in list(enumerate(labels))[1:]:
-            ends = 1.0 * (codes[tails] == level) + (codes[heads] == level)
-            add(f"nodefactor.{name}.{label}" * (label in shown), ends)
+        for level, label in zip(but_first, labels[but_first], strict=True):
+            ends = sum(codes[end] == level for end in read(kind))
+            add(f"{ergm_name(network, kind)}.{name}.{label}" * (label in shown), ends)
     for name, level_pairs in mixed.items():
         labels, codes = levels[name]
         shown = printable_levels(network, attribute(network, name), named=True)
@@ -122,9 +142,9 @@ def terms_of(
     for name in listed["absdiff"]:
         own = numbers["absdiff", name]
         add(f"absdiff.{name}", abs(own[tails] - own[heads]), ("absdiff", name))
-    for name in covs:
-        own = numbers["cov", name]
-        add(f"{_cov_label(network, name)}.{name}", own[tails] + own[heads], ("cov", name))
+    for kind, name in covs:
+        ends = sum(numbers[kind, name][end] for end in read(kind))
+        add(f"{_cov_label(network, kind, name)}.{name}", ends, (kind, name))
     for name in listed["pair"]:
         add(f"edgecov.{name}", _pair_values(network, name, tails, heads))
 
@@ -134,12 +154,14 @@ def terms_of(
         f"Nodes with no {name} {treatment}: {absent:,}."
         for chosen, treatment in (
             (listed["match"], "match no other node"),
-            (factors, "form a level"),
+            (dict.fromkeys(name for _, name in factors), "form a level"),
         )
         for name in chosen
         if (absent := attribute(network, name).count(""))
     ]
-    if by_node and (absorbed := [*listed["factor"], *listed["cov"]]):
+    if by_node and (
+        absorbed := dict.fromkeys(x for kind in (*FACTORS, *COVS) for x in listed[kind])
+    ):
         notes.append(f"The node effects take in the terms for {', '.join(absorbed)}.")
     related = frozenset(
         f"pair:{_logged(name, pair_covariates(network))[0]}"
@@ -208,8 +230,15 @@ def _blank_side(network: Network, name: str) -> int | None:
     return 1 - int(sides[0]) if network.bipartite and len(sides) == 1 else None
 
 
-def _cov_label(network: Network, name: str) -> str:
-    return {None: "nodecov", 1: "b1cov", 0: "b2cov"}[_blank_side(network, name)]
+def ergm_name(network: Network, kind: str) -> str:
+    """Of one of `FACTORS` or `COVS`."""
+    side = {"o": "b1", "i": "b2"}.get(kind[0]) if network.bipartite else None
+    return side + kind[1:] if side else f"node{kind}"
+
+
+def _cov_label(network: Network, kind: str, name: str) -> str:
+    blank = _blank_side(network, name) if kind == "cov" else None
+    return ergm_name(network, {None: kind, 1: "ocov", 0: "icov"}[blank])
 
 
 def _numbers(network: Network, kind: str, name: str) -> Floats:
@@ -218,15 +247,17 @@ def _numbers(network: Network, kind: str, name: str) -> Floats:
     values = as_numbers(texts)
     if values is None:
         values = np.array([np.nan if (x := as_numbers([text])) is None else x[0] for text in texts])
-    if kind == "cov":
-        values[network.sides == _blank_side(network, name)] = logged
+    if kind in COVS and network.bipartite:
+        unread = {"ocov": 1, "icov": 0}.get(kind, _blank_side(network, name))
+        values[network.sides == unread] = logged
     if len(wrong := np.flatnonzero(~(values > (0 if logged else -np.inf)))):
+        of_levels = FACTORS[COVS.index(kind)] if kind in COVS else "match"
         raise InputError(
             f"`{kind}={name}` needs a {'positive ' * logged}number for every node, but "
             f"{network.names[wrong[0]]!r} has {texts[wrong[0]]!r}"
             + f", nor is there one for {some(network.names[i] for i in wrong[1:])}"
             * (len(wrong) > 1)
-            + f". Mend the values, or use `{'factor' if kind == 'cov' else 'match'}={key}`."
+            + f". Mend the values, or use `{of_levels}={key}`."
         )
     return np.log(values) if logged else values
 

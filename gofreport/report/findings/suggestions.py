@@ -19,6 +19,12 @@ _FORMS = {
     "log": "the logarithm of {}",
     "log cov": "the sum of log {}",
     "log absdiff": "the difference in log {}",
+    "ofactor": "an effect for each {} of the {sender}",
+    "ifactor": "an effect for each {} of the {receiver}",
+    "ocov": "the {sender}'s {}",
+    "icov": "the {receiver}'s {}",
+    "log ocov": "the {sender}'s log {}",
+    "log icov": "the {receiver}'s log {}",
     "negbin": "overdispersion of the counts",
     "hurdle": "a chance of a tie that is apart from its count",
 }
@@ -32,21 +38,27 @@ class Advice:
     code: str
 
 
-def advice(model: ModelResult, alpha: float) -> Iterator[Advice]:
+def advice(results: Results, model: ModelResult) -> Iterator[Advice]:
+    alpha = results.audit.settings.alpha
     for place, each in enumerate(model.suggestions):
         gain = f"gain {number(round(each.gain))}, p {_p_value(each, alpha)}"
-        add = f"{'Then add' if place else 'Add'} {_term(each, model.weighted)}"
+        add = f"{'Then add' if place else 'Add'} {_term(results, model, each)}"
         yield Advice(f"{add} ({gain}). {_lead_in(each)}", each.try_)
 
 
-def _term(suggestion: Suggestion, weighted: bool) -> str:
+def _term(results: Results, model: ModelResult, suggestion: Suggestion) -> str:
     if suggestion.forms:
-        return listed(_FORMS[form].format(suggestion.covariate) for form in suggestion.forms)
+        two_sides = results.network.bipartite
+        sender, receiver = ("row node", "column node") if two_sides else ("sender", "receiver")
+        return listed(
+            _FORMS[form].format(suggestion.covariate, sender=sender, receiver=receiver)
+            for form in suggestion.forms
+        )
     if suggestion.mechanism == "groups":
         count = suggestion.groups
         return f"unobserved groups, about {count} in all" if count else "unobserved groups"
     if suggestion.mechanism == "degrees":
-        return f"a term for {'strengths' if weighted else 'degrees'}"
+        return f"a term for {'strengths' if model.weighted else 'degrees'}"
     return "memory of the last wave" if suggestion.mechanism == "memory" else suggestion.mechanism
 
 
@@ -72,7 +84,7 @@ def suggestions_table(results: Results) -> Iterator[Table]:
     rows: list[list[Entry]] = [
         [
             model.name,
-            capital(_term(each, model.weighted)),
+            capital(_term(results, model, each)),
             each.gain,
             _p_value(each, alpha).removeprefix("= "),
             Cell(text=each.try_, reason=None if each.extends else "Not all of the model is kept."),

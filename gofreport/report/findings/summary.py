@@ -120,7 +120,7 @@ def card_of(model: ModelResult, results: Results, room: int, full: bool) -> Card
         ),
         points=points,
         rest=_by_grade(findings[room:]),
-        advice=list(advice(model, alpha))[:room],
+        advice=list(advice(results, model))[:room],
         prediction=prediction_verdict(model.prediction, alpha, full) if model.prediction else "",
     )
 

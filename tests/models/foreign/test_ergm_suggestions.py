@@ -23,6 +23,8 @@ town %n% "far" <- far
 seats <- matrix(rbinom(2400, 1, 0.02), 60)
 for (each in 1:25) seats[sample(60, 2), sample(40, 3)] <- 1
 boards <- network(seats, bipartite = 60, directed = FALSE)
+age <- rnorm(60); asks <- matrix(rbinom(3600, 1, plogis(age - 2.5)), 60); diag(asks) <- 0
+office <- network(asks); office %v% "age" <- age
 """
 
 
@@ -44,6 +46,8 @@ def told(rscript, folder, formula):
         ("monks ~ edges", ['nodematch("group")']),
         ("clubs ~ edges", ['b1factor("kind")', 'b2cov("size")']),
         ("town ~ edges", ['edgecov("far")']),
+        ("office ~ edges", ['nodeocov("age")']),
+        ("office ~ edges + nodecov('age')", ['nodeocov("age")']),
         ("boards ~ edges", ["gwb1dsp(0.25, fixed = TRUE) + gwb2degree(0.5, fixed = TRUE)"]),
     ],
 )
@@ -64,7 +68,7 @@ def test_ergm_knows_every_term_that_can_be_written(rscript, tmp_path):
     rscript(tmp_path, "-e", NETWORKS + saved)
     covariates = {
         "mesa": [("Grade", form) for form in ("match", "factor", "mix", "cov", "absdiff")],
-        "monks": [("group", "factor")],
+        "monks": [("group", form) for form in ("factor", "ofactor", "ifactor")],
         "clubs": [("kind", "factor"), ("size", "cov")],
     }
     calls = []
@@ -91,3 +95,22 @@ def test_a_matrix_in_the_graph_is_a_covariate_unless_the_edges_were_cut_from_it(
     assert [name for name in own.statistics if name.startswith("pair:")] == ["pair:far"]
     assert own.statistics["pair:far"].role == "related"
     assert without.suggestions[0].try_ == 'edgecov("far")'
+
+
+@pytest.mark.parametrize("name", ["monks", "boards"])
+def test_terms_of_one_end_have_the_names_estimates_and_errors_of_ergm(rscript, tmp_path, name):
+    one, other = ("nodeo", "nodei") if name == "monks" else ("b1", "b2")
+    terms = f"{one}cov('x') + {other}cov('x') + {one}factor('f') + {other}factor('f')"
+    code = f"""net <- {name}; n <- network.size(net); net %v% 'x' <- rnorm(n)
+    net %v% 'f' <- rep_len(c('a', 'b', 'c'), n); saveRDS(net, 'net.rds')
+    fit <- summary(ergm(net ~ edges + {terms}))$coefficients
+    jsonlite::write_json(asplit(fit[, 1:2], 1), 'fit.json', digits = 8)"""
+    rscript(tmp_path, "-e", NETWORKS + code)
+    theirs = json.loads((tmp_path / "fit.json").read_text())
+    spec = "logit:ocov=x,icov=x,ofactor=f,ifactor=f"
+    ours = gofreport.check(tmp_path / "net.rds", spec, statistics="none", **QUICK)[spec]
+    assert ours.coefficients.keys() == theirs.keys()
+    for term, pair in theirs.items():
+        assert [ours.coefficients[term], ours.standard_errors[term]] == pytest.approx(
+            pair, abs=1e-3
+        )
