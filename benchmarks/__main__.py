@@ -1,6 +1,6 @@
 """python -m benchmarks [PART]...: measures, and rewrites the tables of docs/speed.md."""
 
-from benchmarks import households, peers, scaling, shares, weights
+from benchmarks import households, many_networks, peers, scaling, shares, weights
 from validation.study import run_named
 
 PARTS = {
@@ -11,6 +11,7 @@ PARTS = {
     "shares": shares.table,
     "cores": scaling.cores,
     "growth": scaling.growth,
+    "collection": many_networks.table,
     "weights": weights.costs,
     "weights-memory": weights.memory,
 }
