@@ -31,7 +31,7 @@ STUDIES = {
     "suggestions": partial(suggestions.table, 300),
     "weight-suggestions": partial(weight_forecasts.suggestion_table, 6, 60),
     "matrices": bare_fits.table,
-    "weight-checks": partial(weight_checks.table, 80),
+    "weight-checks": partial(weight_checks.table, 60),
     "collections": many_networks.table,
     "generators": partial(generators.run, 400),
     "ergm": partial(ergm.run, 400),

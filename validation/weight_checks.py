@@ -13,7 +13,7 @@ import gofreport
 from gofreport import Network
 from gofreport.core.arrays import Floats, Ints
 from gofreport.results import ModelResult
-from validation.study import each, judged, markdown
+from validation.study import each, markdown
 
 NODES = 60
 MOST_FALSE_ALARMS, LEAST_POWER = 0.08, 0.85
@@ -137,7 +137,6 @@ class Row:
     structures: tuple[tuple[bool, bool], ...]  # whether there are node effects, and groups
     is_true: bool = False
     levels: tuple[float, float] = (0.2, 20)  # of the mean weight of a pair
-    least_power: float = LEAST_POWER
 
 
 ANY_LAW, COUNTS = (poisson, overdispersed, amounts, signed), (poisson, overdispersed)
@@ -157,11 +156,8 @@ ROWS = [
         TWICE, "a Poisson sampler fitted to the strengths", (overdispersed,), to_strengths, EFFECTS
     ),
     Row("Counts, 1 to 20 a pair", SHUFFLED, COUNTS, shuffled, SOME, levels=(1, 20)),
-    # In these two, a weight often says little about its tie, and shuffling then changes little.
-    Row("Amounts or signed weights", SHUFFLED, (amounts, signed), shuffled, SOME, least_power=0),
-    Row(
-        "Counts, 0.2 to 1 a pair", SHUFFLED, COUNTS, shuffled, SOME, levels=(0.2, 1), least_power=0
-    ),
+    Row("Counts, 0.2 to 1 a pair", SHUFFLED, COUNTS, shuffled, SOME, levels=(0.2, 1)),
+    Row("Amounts or signed weights", SHUFFLED, (amounts, signed), shuffled, SOME),
     Row("Any law", "the observed weights, shuffled", ANY_LAW, shuffled_in_place, SOME),
     Row("Any law", "its own sampler, times 1.5", ANY_LAW, partial(scaled, 1.5), ANY),
 ]
@@ -173,32 +169,21 @@ def checked(row: Row, index: int) -> ModelResult:
     truth = world(rng, row.laws[rng.integers(len(row.laws))], row.levels, *structure)
     observed, options = truth.draw(rng), {"cv": "none", "spectral_fit": False, "progress": False}
     model = row.model(truth, observed)
-    report = gofreport.check(observed, model, 99 if row.is_true else 199, index, jobs=1, **options)  # type: ignore[arg-type]
+    replicates = 99 if row.is_true else 999 if row.model in (shuffled, shuffled_in_place) else 199
+    report = gofreport.check(observed, model, replicates, index, jobs=1, **options)  # type: ignore[arg-type]
     return report.results.models[0]
 
 
-def _verdict(row: Row, first: int, index: int) -> str:
-    return checked(row, first + index).verdict
-
-
-def _rates(row: Row, count: int, first: int = 0) -> tuple[float, float]:
-    verdicts = each(partial(_verdict, row, first), count)
-    return verdicts.count("rejected") / count, verdicts.count("inconclusive") / count
-
-
-def _rejected(row: Row, count: int, first: int) -> float:
-    return _rates(row, count, first)[0]
+def line(row: Row, most: int) -> list[object]:
+    count = most if row.is_true else most // 2
+    verdicts = each(lambda index: checked(row, index).verdict, count)
+    rejected, unsure = (verdicts.count(which) / count for which in ("rejected", "inconclusive"))
+    met = rejected <= MOST_FALSE_ALARMS if row.is_true else rejected >= LEAST_POWER
+    shown = f"{100 * rejected:.1f}" + ", **misses its target**" * (not met)
+    kind = "true" if row.is_true else "wrong"
+    return [row.truth, row.checked_as, kind, count, shown, f"{100 * unsure:.0f}"]
 
 
 def table(most: int) -> str:
-    lines = []
-    for row in ROWS:
-        count = most if row.is_true else most // 2
-        rejected, inconclusive = _rates(row, count)
-        target = (0.0, MOST_FALSE_ALARMS) if row.is_true else (row.least_power, 1.0)
-        shown = judged(rejected, count, *target, partial(_rejected, row))
-        kind = "true" if row.is_true else "wrong"
-        lines.append([row.truth, row.checked_as, kind, count, shown, f"{100 * inconclusive:.0f}"])
-    return markdown(
-        ["Truth", "Checked as", "Model", "Networks", "Rejected %", "Inconclusive %"], lines
-    )
+    header = ["Truth", "Checked as", "Model", "Networks", "Rejected %", "Inconclusive %"]
+    return markdown(header, [line(row, most) for row in ROWS])

@@ -17,6 +17,7 @@ from gofreport.core.network import Network
 from gofreport.results import Pooling, Topic
 from gofreport.statistics.custom import from_function
 from gofreport.statistics.definition import Setting, Statistic
+from gofreport.statistics.mixing import BY_LEVELS
 
 if TYPE_CHECKING:
     import networkx
@@ -149,7 +150,7 @@ def _named(name: str, offered: list[Statistic], setting: Setting) -> list[Statis
                 f"{name!r} needs weights, and the network has none. Read it with `weighted=True` "
                 "(--weighted), and check a model of weights, such as er:weights=negbin."
             )
-    if folded.partition(":")[0] in ("mixing", "weighted_mixing"):
+    if folded.partition(":")[0] in BY_LEVELS:
         raise InputError(
             f"{name!r} names no node attribute. Write mixing:ATTRIBUTE; the network's attributes "
             f"are: {', '.join(network.attributes) or 'none, so give a node table'}."

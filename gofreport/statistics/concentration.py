@@ -22,6 +22,7 @@ from gofreport.results import DegreeKind
 from gofreport.statistics import mixing
 from gofreport.statistics.definition import Setting, Statistic, labelled
 from gofreport.statistics.levels import fewest_nodes
+from gofreport.statistics.mixing import BY_LEVELS
 
 MOST_DEFAULTS = 10  # attributes
 FEW_VALUES = 7  # which mixing tests well enough
@@ -37,7 +38,7 @@ def statistics(setting: Setting) -> Iterator[Statistic]:
     named = {
         name.partition(":")[2]
         for name in setting.asked_for
-        if not name.startswith(("mixing:", "weighted_mixing:"))
+        if name.partition(":")[0] not in BY_LEVELS
     }
     attributes = {
         name: values

@@ -13,6 +13,7 @@ from gofreport.core.network import Network
 from gofreport.statistics.definition import Setting, Statistic, labelled
 from gofreport.statistics.levels import MOST_LEVELS, common_levels, fewest_nodes, printable_levels
 
+BY_LEVELS = "mixing", "weighted_mixing", "typical_weight"
 MOST_DEFAULTS = 5
 LEAST_MEAN_NODES = 3  # a level, for a default
 _NAMING_ATTRIBUTES = {"id", "label", "name"}
@@ -22,7 +23,7 @@ def statistics(setting: Setting) -> Iterator[Statistic]:
     network, defaults = setting.network, 0
     sizes = {name: Counter(filter(None, values)) for name, values in network.attributes.items()}
     for attribute in sorted(sizes, key=lambda name: len(sizes[name])):
-        names = (f"{kind}:{attribute}".casefold() for kind in ("mixing", "weighted_mixing"))
+        names = (f"{kind}:{attribute}".casefold() for kind in BY_LEVELS)
         named = not setting.asked_for.isdisjoint(names)
         versions = _define(network, attribute, sizes[attribute], named)
         default = versions[0].default and defaults < MOST_DEFAULTS
@@ -112,7 +113,21 @@ def _define(network: Network, attribute: str, sizes: Counter[str], named: bool) 
         unit=None,
         needs_weights=True,
     )
-    return [edges, weight] if network.weighted else [edges]
+    # A total has the noise of the ties' number and of the heaviest ones, which this has not.
+    typical = replace(
+        weight,
+        name=f"typical_weight:{attribute}",
+        title=f"Typical weight by {attribute}",
+        meaning=f"The geometric mean of the ties' absolute weights, by the “{attribute}” of their "
+        "two ends, over that of all ties. It is 1 where there is no tie.",
+        y_label="Relative weight",
+        compute=partial(_typical_weight, levels, cells, len(labels)),
+        counts=False,
+        limits=(0, np.inf),
+        unit="tie",
+        pooled="mean",
+    )
+    return [edges, weight, typical] if network.weighted else [edges]
 
 
 def _natural(level: str) -> tuple[int, str]:
@@ -155,6 +170,13 @@ def _weighted_mixing(levels: Ints, cells: Ints, length: int, network: Network, _
     tails, heads = network.edges
     places = cells[levels[tails], levels[heads]]
     return np.bincount(places, network.edge_weights, length).astype(float)
+
+
+def _typical_weight(levels: Ints, cells: Ints, length: int, network: Network, _: object) -> Floats:
+    (tails, heads), logs = network.edges, np.log(abs(network.edge_weights))
+    places = cells[levels[tails], levels[heads]]
+    sums = np.bincount(places, logs - logs.sum() / max(len(logs), 1), length)
+    return np.exp(sums / np.bincount(places, minlength=length).clip(1))
 
 
 @kernel

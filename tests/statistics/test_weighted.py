@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import rel_entr
+from scipy.stats import gmean
 
 from gofreport.core.errors import InputError
 from gofreport.statistics.weighted.classes import WeightClasses
@@ -124,11 +125,14 @@ def test_dispersion_and_correlation(network):
 def test_weighted_mixing(network):
     name, groups = "weighted_mixing:group", np.array(network.attributes["group"])
     statistic, (tails, heads) = chosen(network, [name])[name], network.edges
-    for found, cell in zip(statistic.compute(network, None), statistic.levels, strict=True):
+    curves = statistic.compute(network, None), curve(network, "typical_weight:group")
+    sizes = abs(network.edge_weights)
+    for found, typical, cell in zip(*curves, statistic.levels, strict=True):
         inside = (groups[tails] == cell[0]) & (groups[heads] == cell[1])
         if network.kind == "undirected":
             inside |= (groups[tails] == cell[1]) & (groups[heads] == cell[0])
         assert found == pytest.approx(network.edge_weights[inside].sum())
+        assert typical == pytest.approx(gmean(sizes[inside]) / gmean(sizes) if inside.any() else 1)
 
 
 def test_a_weight_counts_along_a_covariate_as_that_many_edges_do():

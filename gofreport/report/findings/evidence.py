@@ -133,6 +133,14 @@ def _of_covariate(check: EnvelopeCheck, seen: str) -> str:
 
 def _of_mixing(result: StatisticResult, seen: str, first: str, second: str) -> str:
     attribute, joining = result.attribute, _some(seen, "edge", "joins", "join")
+    if result.weighted and result.unit:
+        ends = (
+            f"from {attribute} “{first}” to"
+            if result.directed
+            else f"between {attribute} “{first}” and"
+        )
+        ends = f"within {attribute}" if first == second else ends
+        return f"A typical tie {ends} “{second}” is {seen} times as heavy as one among all"
     if result.weighted:
         joining = f"A total weight of {seen} joins"
     if first == second:

@@ -102,6 +102,8 @@ class Finding:
             return self.lead.title_in_sentence, "is"
         if ranks := self.lead.result.ranks:
             return self.lead.title_in_sentence, "is" if ranks == "nodes" or weighted else "are"
+        if self.topic == "mixing" and weighted and self.lead.result.unit:
+            return f"the typical weight by {self.lead.result.attribute}", "is"
         if self.topic == "mixing":
             return f"{'weighted ' * weighted}mixing by {self.lead.result.attribute or name}", "is"
         if self.lead.result.shape == "tail" and self.topic == "degrees":
