@@ -11,9 +11,11 @@ from validation import (
     forecasts,
     generators,
     many_networks,
+    projectivity,
     realistic,
     suggestions,
     verdicts,
+    waves,
     weight_checks,
     weight_forecasts,
     weighted_worlds,
@@ -42,6 +44,8 @@ STUDIES = {
     "long-list": forecasts.cost_table,
     "folds": partial(folds.run, 200),
     "comparison": partial(comparison.run, 200),
+    "projectivity": partial(projectivity.table, 90),
+    "waves": partial(waves.table, 180),
 }
 
 if __name__ == "__main__":

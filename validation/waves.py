@@ -12,7 +12,7 @@ from scipy.special import expit
 
 import gofreport
 from gofreport.core.arrays import Bools, Floats
-from validation.study import each, judged, markdown
+from validation.study import each, markdown
 
 KINDS = "undirected", "directed", "bipartite"
 MOST_FALSE_ALARMS, LEAST_POWER = 0.08, 0.85
@@ -112,11 +112,9 @@ def table(count: int) -> str:
 
 
 def _line(row: Row, count: int) -> list[object]:
-    def rerun(count: int, first: int) -> float:
-        return float(np.mean([rejected for rejected, _ in each(partial(trial, row, first), count)]))
-
     rejected, suggested = zip(*each(partial(trial, row, 0), count), strict=True)
-    target = (row.least_power, 1) if row.lacks else (0, MOST_FALSE_ALARMS)
+    rate = np.mean(rejected)
+    missed = rate < row.least_power if row.lacks else rate > MOST_FALSE_ALARMS
     named = np.mean([own[:1] == [row.lacks] for own in suggested])
     others = np.mean([bool(set(own) - {row.lacks}) for own in suggested])
     return [
@@ -124,7 +122,7 @@ def _line(row: Row, count: int) -> list[object]:
         f"`{row.model}`",
         count,
         row.replicates,
-        judged(float(np.mean(rejected)), count, *target, rerun),
+        f"{100 * rate:.1f}" + ", **misses its target**" * bool(missed),
         f"{100 * named:.0f}" if row.lacks else "",
         f"{100 * others:.0f}",
     ]
