@@ -35,8 +35,8 @@ ROWS = [
     Row("Node effects on forming and on keeping", "memory:beta", node_effects=True),
     Row("Two rates", "er", lacks="memory"),
     Row("Node effects on forming and on keeping", "beta", node_effects=True, lacks="memory"),
-    Row("New ties close triangles", "memory:er", False, True, "closure", KINDS[:2], 399),
-    Row("The same, with node effects", "memory:beta", True, True, "closure", KINDS[:2], 399),
+    Row("New ties close triangles", "memory:er", False, True, "closure", KINDS[:2], 999),
+    Row("The same, with node effects", "memory:beta", True, True, "closure", KINDS[:2], 999),
     Row("New ties close four-cycles", "memory:er", False, True, "closure", KINDS[2:], 399, 0),
     Row("The same, with node effects", "memory:beta", True, True, "closure", KINDS[2:], 399, 0),
 ]

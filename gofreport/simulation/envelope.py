@@ -56,14 +56,17 @@ def combine(rankings: Mapping[str, Ranking], total: int) -> GlobalTest:
     if not rankings:
         return GlobalTest(np.ones(total), {})
     places = np.column_stack([ranking.places for ranking in rankings.values()])
-    excess = np.column_stack([ranking.excess for ranking in rankings.values()])
-    sizes = levels_of(np.append(excess, 0), SAME_EXCESS)[:-1].reshape(excess.shape)
-    worst, ordered = sizes.max(axis=1), np.sort(places, axis=1)
+    excess = np.log1p(np.column_stack([ranking.excess for ranking in rankings.values()]))
+    # Summed, so that one replicate's freak cannot outrank a network that is gross in many ways.
+    own = levels_of(excess[0], SAME_EXCESS)
+    sums = np.concatenate([excess.sum(axis=1), (own[:, None] >= own) @ excess[0], [0]])
+    worst, sizes = np.split(levels_of(sums, SAME_EXCESS)[:-1], [total])
+    ordered = np.sort(places, axis=1)
     p_values = _places(np.column_stack([worst.max() - worst, ordered])) / total
     adjusted = {}
     for column, name in enumerate(rankings):
         # The observed network's p-value, had the statistics that beat this one been ordinary.
-        size, place = sizes[0, column], places[0, column]
+        size, place = sizes[column], places[0, column]
         rest = ordered[0] if size else ordered[0][ordered[0] >= place]
         key = np.pad(rest, (0, len(rankings) - len(rest)), constant_values=total)
         first_difference = (ordered != key).argmax(axis=1)

@@ -82,3 +82,11 @@ def test_a_point_that_is_undefined_for_one_network_is_left_out_for_all():
     )
     curves[5, 0] = np.nan
     assert run_test(a=curves).p_values == pytest.approx(run_test(a=curves[:, 1:]).p_values)
+
+
+def test_one_replicates_freak_does_not_outrank_many_gross_misfits():
+    curves = np.random.default_rng(0).normal(size=(6, 20, 1))
+    curves[:5, 0], curves[5, 7] = 40, 400
+    test = combine({str(i): rank_curves(each, False) for i, each in enumerate(curves)}, 20)
+    assert test.p_values[[0, 7]].tolist() == [0.05, 0.1]
+    assert min(test.adjusted.values()) == 0.05
