@@ -84,11 +84,12 @@ def screen(
     labelled: bool,
     workers: Workers,
 ) -> dict[Term, float]:
-    """Each term's own p-value."""
+    """Each term's own p-value. One with several forms takes the counts of those alone."""
+    simple = [term for term in terms if len(term.forms) < 2]
 
     def counts(drawn: Network, _: Generator | None) -> list[Floats]:
         found = [np.array([drawn.total_weight])]
-        for term in terms:
+        for term in simple:
             assert term.count
             values = term.count(drawn)
             found.append(np.var(values, keepdims=True) if term.by_node and not labelled else values)
@@ -102,7 +103,10 @@ def screen(
         drawn = np.vstack([list(own.observed.values()), own.drawn])
         known = np.hstack([known, drawn[:, : replicates.count // REPLICATES_A_COVARIATE]])
     found = {}
-    for term, stack in zip(terms, stacks, strict=True):
+    own_counts = dict(zip(simple, stacks, strict=True))
+    by_form = {(x.subject, form): own_counts[x] for x in simple for form in x.forms}
+    for term in terms:
+        stack = np.hstack([by_form[term.subject, x] for x in term.forms] or [own_counts[term]])
         if term.by_node and labelled:
             stack = np.square(stack - stack.mean(axis=0)).mean(axis=1, keepdims=True)
         found[term] = p_value(np.cbrt(stack) if term.by_node else stack, known, term.one_sided)
