@@ -201,17 +201,21 @@ def main() -> None:
 def check(network: str | list[str] | None, model: Sequence[str], **options: Any) -> None:
     """Check models against NETWORK. With no --model, check er, beta and dcsbm.
 
-    Those and sbm take mutual=yes for reciprocity, which the defaults have on a directed network.
-    Several files, a folder or one file of several networks need --waves or --collection.
+    Those defaults get mutual=yes on a directed network, and memory: with --waves or else a law of
+    weights with --weighted. Several files, a folder or one file of several networks need --waves
+    or --collection.
 
     \b
     Your own fit:  probabilities:FILE  rates:FILE  predictions:FILE  replicates:FOLDER
                    python:FILE:NAME  ergm:FIT.rds (NETWORK may be left out)
     Node numbers:  unlabelled:SPEC (they mean nothing)  labelled:SPEC
     Built in:      er  beta  sbm[:by=ATTRIBUTE|:k=4|:k=1..6]  dcsbm[:...]
-                   logit:match=A+B,factor=C,absdiff=D,cov=E,pair=F,nodes=yes,mutual=yes
+                   logit:match=A+B,factor=C,mix=D,absdiff=E,cov=F,pair=G,nodes=yes
                      (for senders or receivers alone: ofactor, ocov, ifactor, icov)
-                   latent:d=2  graphon
+                   latent:d=2  graphon  gravity:pair=distance
+    Options:       mutual=yes  weights=poisson|negbin|hurdle|lognormal
+                     (not for latent or graphon), as in dcsbm:k=3,weights=hurdle
+    For waves:     memory:SPEC
     Combined:      average[:stacking|:bayes|:exponential]  bagging:SPEC  posterior:SPEC
     """
     from gofreport import pipeline, specs

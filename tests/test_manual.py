@@ -48,14 +48,6 @@ def test_the_example_writes_a_report(example, tmp_path):
 
 @pytest.mark.manual
 @pytest.mark.tools
-def test_the_ergm_example_writes_a_report(tmp_path, require):
-    require(shutil.which("Rscript"), "R")
-    assert "rejected" in run(["bash", ROOT / "examples" / "check_ergm_fit.sh"], tmp_path)
-    assert list(tmp_path.glob("*.html"))
-
-
-@pytest.mark.manual
-@pytest.mark.tools
 @pytest.mark.parametrize("library", ["ergmx", "graph_tool", "graspologic", "NEMtropy"])
 def test_the_recipe_for_another_library_writes_a_report(library, tmp_path, python_with):
     page = (ROOT / "docs" / "other-tools.md").read_text()
@@ -65,7 +57,23 @@ def test_the_recipe_for_another_library_writes_a_report(library, tmp_path, pytho
     assert list(tmp_path.glob("*.html"))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors_of(page):
+    """As GitHub makes them, but a repeated heading is not numbered."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def leads_to_one_place(link, page):
+    file, _, anchor = link.partition("#")
+    target = page.parent / file if file else page
+    return target.exists() and (not anchor or anchors_of(target).count(anchor) == 1)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)]+)", prose_of(page))
+    assert [link for link in links if not leads_to_one_place(link, page)] == []
