@@ -218,6 +218,7 @@ class Report:
         self,
         statistics: str | Sequence[str] | None = None,
         width: Literal["page", "column"] | float = "page",
+        models: str | Sequence[str] | None = None,
     ) -> "Figure":
         """One figure for a paper's main text, with a row for each statistic if models are several.
 
@@ -227,10 +228,12 @@ class Report:
             By default degree, shared partners, distances and the worst other misfit.
         width : {"page", "column"} or float, default "page"
             6.5 inches, 3.3 inches, or a number of inches.
+        models : str or sequence of str, optional
+            By default all, or as many as keep the figure within 7.5 inches of height.
         """
-        from gofreport.report.output.figures import main_figure
+        from gofreport.report.output.main_figure import main_figure
 
-        return main_figure(self.results, statistics, width)
+        return main_figure(self.results, statistics, width, models).drawn()
 
     def plot(self, statistic: str, ax: "Axes | None" = None, model: str | None = None) -> "Axes":
         """Draw one statistic against its envelope, and return the axes.

@@ -6,8 +6,16 @@ from gofreport.report.findings.forecasts import (
     recalibration_verdict,
     rivals_verdict,
 )
-from gofreport.report.findings.weight_forecasts import weights_verdict
-from gofreport.report.wording import counted, number, p_value, percent, sentences, told_apart
+from gofreport.report.findings.weight_forecasts import transform_verdict, weights_verdict
+from gofreport.report.wording import (
+    counted,
+    number,
+    p_value,
+    percent,
+    sentences,
+    told_apart,
+    uncapital,
+)
 from gofreport.results import Calibration, Departure, GroupCalibration, Prediction
 
 _SOURCES = {
@@ -87,9 +95,9 @@ def calibration_verdict(
     if plain is not None and plain <= alpha:
         found = f"should not be taken at face value (p = {p_value(plain, alpha)}){example}"
         if model is None:
-            return sentences(
-                f"Probabilities {found}",
-                "That need not fault the kind of model, since estimation alone can cause it",
+            return (
+                f"Probabilities {found}; that need not fault the kind of model, since estimation "
+                "alone can cause it"
             )
         return (
             f"Miscalibration is within what estimation explains (p = {p_value(model, alpha)}), "
@@ -143,16 +151,18 @@ def group_verdict(calibration: Calibration, example: bool = True) -> str | None:
 
 
 def calibration_in_brief(prediction: Prediction, alpha: float, full: bool) -> str:
+    """One sentence."""
     calibration = prediction.calibration
-    weights = weights_verdict(prediction, alpha, full=False)
     if prediction.impossible_pairs or not calibration:
-        return sentences(weights, log_loss_verdict(prediction))
-    return sentences(
-        weights,
-        log_loss_verdict(prediction) if full and not weights else None,
-        calibration_verdict(calibration, prediction.held_out, alpha, full),
-        group_verdict(calibration, example=False),
-    )
+        ties = log_loss_verdict(prediction)
+    else:
+        ties = calibration_verdict(calibration, prediction.held_out, alpha, full)
+        tests = calibration.p_value, calibration.model_p_value
+        groups = group_verdict(calibration, example=False)
+        if groups and all(p is None or p > alpha for p in tests):
+            ties += f", but {uncapital(groups)}"
+    weights = transform_verdict(prediction, alpha, full=False)
+    return sentences(f"{weights}; for the ties, {uncapital(ties)}" if weights else ties)
 
 
 def prediction_verdict(prediction: Prediction, alpha: float, full: bool) -> str:

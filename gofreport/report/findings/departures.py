@@ -73,6 +73,11 @@ class EnvelopeCheck:
         return self.result.p_value is not None and self.result.role != "fitted"
 
     @property
+    def rejects(self) -> bool:
+        """Whether it would reject the model by itself. With few replicates a misfit may not."""
+        return self.tested and (self.result.p_value or 1) <= self.alpha
+
+    @property
     def marginal(self) -> bool:
         """Outside, but by a little, and with a p-value that chance could give.
 

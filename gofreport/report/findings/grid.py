@@ -6,7 +6,12 @@ from typing import TypeAlias
 
 from gofreport.report.findings.departures import GRADES, EnvelopeCheck
 from gofreport.report.findings.evidence import evidence
-from gofreport.report.findings.misfits import Finding, envelope_checks, findings_of
+from gofreport.report.findings.misfits import (
+    Finding,
+    decisive_findings,
+    envelope_checks,
+    findings_of,
+)
 from gofreport.report.wording import capital, p_value, sentences
 from gofreport.results import ModelResult, Results
 
@@ -50,7 +55,7 @@ def status(check: EnvelopeCheck | None) -> str:
     if not check.tested:
         return "not tested"
     # A curve that ties with the envelope's edge can still be among the most extreme.
-    return "at the edge" if _rejects(check) else "within"
+    return "at the edge" if check.rejects else "within"
 
 
 def gravest_first(statistics: Mapping[str, Checks]) -> list[str]:
@@ -70,6 +75,8 @@ def in_words(check: EnvelopeCheck) -> str:
     test = f" (adjusted p = {p_value(result.p_value, check.alpha)})" if check.tested else ""
     if check.leaves:
         state = "just outside, perhaps by chance" if check.marginal else status(check)
+        if check.misfit and not check.rejects:
+            state += ", though by itself it would not reject the model"
         state = state if check.tested else "outside the envelope, but not tested"
         return sentences(capital(state) + test, evidence(check))
     where = "Within" if status(check) == "within" else "At the edge of"
@@ -84,13 +91,12 @@ def deciding(model: ModelResult, alpha: float) -> list[EnvelopeCheck]:
     """
     tested = [each for each in envelope_checks(model, alpha) if each.tested and each.result.varies]
     tested.sort(key=lambda each: each.result.p_value or 1)
-    if not any(map(_rejects, tested)):
+    if not any(each.rejects for each in tested):
         nearest: dict[tuple[str, str | None], EnvelopeCheck] = {}
         for each in tested:
             nearest.setdefault((each.result.topic, each.result.attribute), each)
         return list(nearest.values())
-    findings = findings_of(model, alpha)
-    found = [each for one in findings for each in [*filter(_rejects, one.checks)][:1]]
+    found = [each.lead for each in decisive_findings(model, alpha)]
     # The most extreme statistic may only touch its envelope, and so be in no finding.
     return found if tested[0].misfit else [*found[:2], tested[0], *found[2:]]
 
@@ -116,7 +122,3 @@ def misfits(results: Results, beside: Iterable[str] = ()) -> list[str]:
 
 def _size(finding: Finding) -> tuple[int, float]:
     return -finding.grade, -finding.size
-
-
-def _rejects(check: EnvelopeCheck) -> bool:
-    return (check.result.p_value or 1) <= check.alpha

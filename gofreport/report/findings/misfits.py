@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gofreport.report.findings.departures import GRADES, EnvelopeCheck
 from gofreport.report.findings.evidence import evidence
 from gofreport.report.findings.weights import pattern_of_weights
-from gofreport.report.wording import capital, sentences
+from gofreport.report.wording import capital, p_value, sentences
 from gofreport.results import ModelResult, Topic
 
 # These tend to follow from the others, and no model term is aimed at them.
@@ -78,6 +78,10 @@ class Finding:
     def subject(self) -> str:
         return self._subject()[0]
 
+    @property
+    def rejects(self) -> bool:
+        return any(check.rejects for check in self.checks)
+
     def headline(self) -> str:
         if self.lead.impossible:
             return "The model rules out the observed network."
@@ -94,7 +98,12 @@ class Finding:
         cause = "Returned ties join fewer pairs of nodes, which by itself lowers this"
         patterns = (pattern_of_weights(each) for each in self.checks if each.name == "weights")
         told = (evidence(check) for check in [self.lead, *grave][:most])
-        return sentences(*patterns, *told, cause * self.by_reciprocity)
+        doubt = None
+        if not self.rejects:
+            least = min(check.result.p_value or 1 for check in self.checks)
+            test = f"adjusted p = {p_value(least, self.lead.alpha)}"
+            doubt = f"By itself this would not reject the model ({test})"
+        return sentences(*patterns, *told, cause * self.by_reciprocity, doubt)
 
     def _subject(self) -> tuple[str, str]:
         name, weighted = self.lead.name, self.lead.result.weighted
@@ -145,6 +154,16 @@ def findings_of(model: ModelResult, alpha: float) -> list[Finding]:
     findings = [Finding(sorted(story, key=_evidence_order)) for story in stories.values()]
     findings += [Finding(sorted(lowered, key=_evidence_order), True)] if lowered else []
     return sorted(findings, key=_finding_order)
+
+
+def decisive_findings(model: ModelResult, alpha: float) -> list[Finding]:
+    """The findings as told by only the statistics that would each reject the model."""
+    found = [
+        Finding([check for check in each.checks if check.rejects], each.by_reciprocity)
+        for each in findings_of(model, alpha)
+        if each.rejects
+    ]
+    return sorted(found, key=_finding_order)
 
 
 def _finding_order(finding: Finding) -> tuple[int, bool, bool, float]:

@@ -9,18 +9,22 @@ def comparison_verdict(results: Results) -> str:
     comparison = results.comparison
     if comparison is None or len(results.models) < 2:
         return ""
+    return sentences(best_predictors(results), _survivors(results, comparison.best))
+
+
+def best_predictors(results: Results, criteria: bool = True) -> str:
+    """Of the main outcome, and of the weights where that is the ties."""
+    comparison = results.comparison
+    if comparison is None or len(results.models) < 2:
+        return ""
     rankings = [comparison, *(each for each in comparison.further if each.outcome != "ties")]
-    return sentences(
-        *(ranking_verdict(results, each) for each in rankings),
-        _survivors(results, comparison.best),
-    )
+    return sentences(*(_ranking_verdict(results, each, criteria) for each in rankings))
 
 
-def ranking_verdict(results: Results, ranking: Ranking, criteria: bool = True) -> str:
-    said = _predictor(results, ranking), _criteria(ranking) * criteria
-    if not any(model.weighted for model in results.models):
-        return sentences(*said)
-    return f"On the {ranking.outcome}, {uncapital(sentences(*said))}"
+def _ranking_verdict(results: Results, ranking: Ranking, criteria: bool) -> str:
+    said = sentences(_predictor(results, ranking), _criteria(ranking) * criteria)
+    weighted = any(model.weighted for model in results.models)
+    return f"On the {ranking.outcome}, {uncapital(said)}" if weighted else said
 
 
 def _among(ranked: int, comparison: Ranking) -> str:

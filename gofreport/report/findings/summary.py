@@ -9,6 +9,7 @@ from gofreport.report.findings.calibration import prediction_verdict
 from gofreport.report.findings.departures import GRADES
 from gofreport.report.findings.misfits import Finding, degenerate, envelope_checks, findings_of
 from gofreport.report.findings.preferences import comparison_verdict
+from gofreport.report.findings.settings import changed_settings
 from gofreport.report.findings.suggestions import Advice, advice
 from gofreport.report.wording import (
     capital,
@@ -144,6 +145,8 @@ def short_verdict(results: Results) -> str:
     lines = [network_line(results.network)]
     if assumed := reading_line(results.network):
         lines.append(_wrapped(assumed, "  "))
+    if changed := changed_settings(results):
+        lines.append(_wrapped(f"Changed from the defaults: {changed}", "  "))
     for card in cards(results):
         test = f" ({card.test})" if card.test else ""
         details = [

@@ -15,8 +15,9 @@ from gofreport.report.findings.bibliography import bibtex
 from gofreport.report.findings.grid import by_statistic
 from gofreport.report.findings.methods import methods
 from gofreport.report.latex import as_latex
-from gofreport.report.output.figures import Figures, blocks_of, distinct, main_caption, main_figure
+from gofreport.report.output.figures import Figures, blocks_of, distinct
 from gofreport.report.output.files import EXPORT_FORMATS, PathLike, write_whole
+from gofreport.report.output.main_figure import main_figure
 from gofreport.report.plots import canvas
 from gofreport.report.sections.structure import every_curve
 from gofreport.results import Results, Table
@@ -57,10 +58,10 @@ def _files(results: Results, wanted: list[str], everything: bool) -> Iterator[tu
     blocks, figures, checked = blocks_of(results), Figures(results), bool(by_statistic(results))
     if kinds := [kind for kind in wanted if kind in _PICTURES]:
         drawn = [(_slug(x), figures[x]) for x in figures if everything or x == "reliability"]
-        if checked:
-            drawn.insert(0, ("main", main_figure(results, None, "page")))
-            drawn.insert(1, ("main-column", main_figure(results, None, "column")))
-            yield "figure-main-caption.txt", f"{main_caption(results)}\n".encode()
+        for stem, width in [("main-column", "column"), ("main", "page")] * checked:
+            main = main_figure(results, width=width)
+            drawn.insert(0, (stem, main.drawn()))
+            yield f"figure-{stem}-caption.txt", f"{main.caption()}\n".encode()
         for stem, figure in distinct(drawn).items():
             yield from ((f"figure-{stem}.{kind}", _saved(figure, kind)) for kind in kinds)
     drawings = [block for block in blocks if isinstance(block, Drawing) and "png" in wanted]

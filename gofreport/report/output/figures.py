@@ -1,28 +1,23 @@
-"""A report's figures as matplotlib objects: each by name, one for a main text, or one panel."""
+"""A report's figures as matplotlib objects: each by name, or one panel."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from numbers import Real
 from typing import TypeVar
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gofreport.core.errors import InputError, suggestion
-from gofreport.report.blocks import HALF, THIRD, Block, Chart, Panel, columns_for, unwrapped
+from gofreport.report.blocks import HALF, THIRD, Block, Chart, columns_for, unwrapped
 from gofreport.report.findings import grid
 from gofreport.report.findings.grid import Checks
 from gofreport.report.output.page import sections_of
 from gofreport.report.plots import canvas
 from gofreport.report.plots.envelopes import LabelledCheck, panels_for
-from gofreport.report.plots.sheets import Sheet, sheet_of, with_fonts
-from gofreport.report.sections.structure import chart, drawn_models, labelled
-from gofreport.report.wording import listed, printable, sentences
+from gofreport.report.plots.sheets import Sheet, planned, sheet_of, with_fonts
+from gofreport.report.sections.structure import chart, labelled
+from gofreport.report.wording import listed, printable
 from gofreport.results import Results
-from gofreport.results.settings import listed as several
-
-_INCHES = {"column": 3.3, "page": 6.5}
-_NARROWEST = 115  # points, for a panel
 
 T = TypeVar("T")
 
@@ -38,7 +33,7 @@ class Figures(Mapping[str, Figure]):
             if len(panels) == 1:
                 panels = [replace(panels[0], width=HALF, height=max(panels[0].height, 128))]
             columns = columns_for(len(panels), 3 if panels[0].width <= THIRD else 2)
-            self._drawn[name] = sheet_of([("", panels)], columns * panels[0].width)
+            self._drawn[name] = sheet_of(planned([("", panels)], columns * panels[0].width))
         return self._drawn[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -73,62 +68,8 @@ def _charts(results: Results) -> list[Chart]:
     return own + [each for each in shown if all(each.table != one.table for one in own)]
 
 
-def main_statistics(results: Results) -> list[str]:
-    """The customary ones and the worst other misfit; failing those, the gravest."""
-    statistics = grid.by_statistic(results)
-    usual, gravest = grid.customary(statistics), grid.gravest_first(statistics)
-    off = [x for x in gravest if x not in usual and any(c.misfit for c in statistics[x].values())]
-    worst = [*grid.misfits(results, beside=usual), *off]
-    return usual + worst[:1] if usual else list(dict.fromkeys(worst + gravest))[:4]
-
-
-def main_figure(
-    results: Results, statistics: str | Sequence[str] | None, width: str | float
-) -> Figure:
-    inches = _INCHES.get(width) if isinstance(width, str) else width
-    if not isinstance(inches, Real) or not 2 <= inches <= 30:
-        raise InputError(f"`width` is 'column', 'page', or 2 to 30 inches, not {width!r}.")
-    names = main_statistics(results) if statistics is None else several(statistics)
-    chosen = [_checks(results, name) for name in names or [""]]
-    points, models = 72 * float(inches), drawn_models(results)
-    most = int(points // _NARROWEST)
-    titles = [f"({chr(97 + at % 26)}) {grid.title_of(each)}" for at, each in enumerate(chosen)]
-    if len(results.models) == 1:
-        across = int(points // columns_for(len(chosen), min(most, 3)))
-        height = 108 if across < THIRD else 128
-        shown = (
-            replace(labelled(each, False)[0], title=title)
-            for each, title in zip(chosen, titles, strict=True)
-        )
-        panels = [panels_for([each], across, height, height + 12)[0] for each in shown]
-        return sheet_of([("", panels)], points)
-
-    def row(checks: Checks) -> list[Panel]:
-        some = labelled({name: checks[name] for name in models if name in checks} or checks, True)
-        single = some[0].check.result.shape == "number"
-        across = int(points // (1 if single else columns_for(len(models), most)))
-        return panels_for(some, across, 86 if len(models) > 2 else 100, 112)
-
-    return sheet_of(list(zip(titles, map(row, chosen), strict=True)), points)
-
-
-def main_caption(results: Results) -> str:
-    statistics, alpha = grid.by_statistic(results), results.audit.settings.alpha
-    shown = [check for name in main_statistics(results) for check in statistics[name].values()]
-    titles = dict.fromkeys(check.title_in_sentence for check in shown)
-    return sentences(
-        f"Goodness of fit: {listed(titles)}",
-        "Dark marks are the observed network, and blue ones the mean of networks simulated from "
-        f"the model. The light band is the joint {100 * (1 - alpha):g}% envelope of all the tested "
-        "statistics, and triangles lie outside it. The darker band holds the central 95% at each "
-        "point",
-        "Where there are dotted lines, they are the range of plain simulations, and the bands are "
-        "given the fitted terms" * any(check.result.raw for check in shown),
-    )
-
-
 def plot(results: Results, statistic: str, ax: Axes | None, model: str | None) -> Axes:
-    checks = _checks(results, statistic)
+    checks = checks_of(results, statistic)
     if model is not None and model not in checks:
         raise InputError(
             f"{statistic!r} was checked for {listed(map(repr, checks))}, not {model!r}."
@@ -155,7 +96,7 @@ def plot(results: Results, statistic: str, ax: Axes | None, model: str | None) -
     return ax
 
 
-def _checks(results: Results, name: str) -> Checks:
+def checks_of(results: Results, name: str) -> Checks:
     statistics = grid.by_statistic(results)
     if not statistics:
         raise InputError("No model's structure was checked, so there is no statistic to draw.")

@@ -4,7 +4,7 @@ import io
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib import font_manager
 from matplotlib.figure import Figure
@@ -26,9 +26,19 @@ class Sheet(Figure):
         return out.getvalue()
 
 
-def sheet_of(groups: Sequence[tuple[str, Sequence[Panel]]], width: float) -> Figure:
+class Plan(NamedTuple):
+    """Where each thing goes on a sheet, in points from the top left."""
+
+    width: float
+    height: float
+    texts: list[tuple[float, float, str, bool]]  # the last says whether it is bold
+    panels: list[tuple[float, float, Panel]]
+    legend_top: float
+
+
+def planned(groups: Sequence[tuple[str, Sequence[Panel]]], width: float) -> Plan:
     """Each group has a heading, which may be empty, and wraps at the width in points."""
-    texts: list[tuple[float, float, str, bool]] = []  # places are from the top left
+    texts: list[tuple[float, float, str, bool]] = []
     placed: list[tuple[float, float, Panel]] = []
 
     def write(text: str, x: float, y: float, room: float, bold: bool) -> int:
@@ -46,8 +56,15 @@ def sheet_of(groups: Sequence[tuple[str, Sequence[Panel]]], width: float) -> Fig
             height = max(one.height for _, one in row)
             y += height + 3
             placed += [(x, y - 3, replace(one, height=height)) for x, one in row]
-    columns = max(2, min(3, int(width // _LEGEND_COLUMN)))
-    total = y + 9 * math.ceil(7 / columns) + 2
+    return Plan(width, y + 9 * math.ceil(7 / _legend_columns(width)) + 2, texts, placed, y)
+
+
+def _legend_columns(width: float) -> int:
+    return max(2, min(4, int(width // _LEGEND_COLUMN)))
+
+
+def sheet_of(plan: Plan) -> Figure:
+    width, total, texts, placed, y = plan
     with canvas.styled():
         figure = Sheet((width / 72, total / 72))
         marks: dict[str, Any] = {}
@@ -60,10 +77,11 @@ def sheet_of(groups: Sequence[tuple[str, Sequence[Panel]]], width: float) -> Fig
             figure.text(x / width, 1 - baseline / total, line, weight="bold" if bold else "normal")
         if marks:
             spot = (0.5, 1 - y / total)
+            labels = sorted(marks)
             figure.legend(
-                [marks[label] for label in sorted(marks)],
- sorted(marks), loc="upper center", bbox_to_anchor=spot, ncols=columns,
-                fontsize=6, borderaxespad=0, labelspacing=0.3, columnspacing=1.2,
+                [marks[label] for label in labels], labels, loc="upper center",
+                bbox_to_anchor=spot, ncols=_legend_columns(width), fontsize=6, borderaxespad=0,
+                labelspacing=0.3, columnspacing=1.2,
             )  # fmt: skip
     return with_fonts(figure)
 

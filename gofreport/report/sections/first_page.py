@@ -7,8 +7,9 @@ from gofreport.report.blocks import GRID, HALF, THIRD, Panel
 from gofreport.report.findings import grid, series
 from gofreport.report.findings.calibration import calibration_in_brief
 from gofreport.report.findings.departures import EnvelopeCheck
-from gofreport.report.findings.preferences import ranking_verdict
-from gofreport.report.findings.summary import Card, card_of, verdict_label
+from gofreport.report.findings.misfits import decisive_findings
+from gofreport.report.findings.preferences import best_predictors
+from gofreport.report.findings.summary import Bullet, Card, card_of, verdict_label
 from gofreport.report.plots.envelopes import LabelledCheck, panels_for
 from gofreport.report.sections.parts import oddness_panel
 from gofreport.report.sections.structure import drawn_models
@@ -36,7 +37,7 @@ _ALONE = [
     Room(1, 1, 9, details=False, diagnoses=1),
 ]
 _SEVERAL = [
-    Room(2, 2, 12, crowded=False),
+    Room(1, 2, 12, crowded=False),
     Room(1, 1, 10, crowded=False),
     Room(1, 1, 10),
     Room(1, 1, 7, details=False),
@@ -45,6 +46,12 @@ _SEVERAL = [
     Room(0, 0, 4, details=False, diagnoses=0, panels=False),
 ]
 _MOST_PANELS = 3
+
+
+@dataclass(frozen=True)
+class _Pictures:
+    panels: list[Panel]
+    statistics: list[str]
 
 
 @dataclass(frozen=True)
@@ -69,14 +76,13 @@ def first_pages(results: Results) -> list[FirstPage]:
     """From the fullest to the briefest, for a PDF to take the first that fits."""
     count = len(results.models)
     pictures = [_pictures(model, results, count == 1) for model in results.models]
-    compared = results.comparison
-    lead = ranking_verdict(results, compared, criteria=False) if compared and count > 1 else ""
+    lead = best_predictors(results, criteria=False)
     rooms = _ALONE if count == 1 else _SEVERAL[(count > 2) + (count > 4) :]
     return [
         FirstPage(
-            lead * room.details,
+            lead * bool(room.findings),
             [
-                _verdict(model, results, room, *(own if room.panels else ([], "")))
+                _verdict(model, results, room, own if room.panels else replace(own, panels=[]))
                 for model, own in zip(results.models, pictures, strict=True)
             ],
             _grid(results, room.statistics),
@@ -86,11 +92,13 @@ def first_pages(results: Results) -> list[FirstPage]:
     ]
 
 
-def _verdict(
-    model: ModelResult, results: Results, room: Room, panels: list[Panel], shown: str
-) -> Verdict:
+def _verdict(model: ModelResult, results: Results, room: Room, pictures: _Pictures) -> Verdict:
     alone, alpha = len(results.models) == 1, results.audit.settings.alpha
     card = card_of(model, results, room.findings, full=alone and not model.statistics)
+    # The words tell of the panels. The grid and the later pages have the other misfits.
+    pictured = [x for x in decisive_findings(model, alpha) if x.lead.name in pictures.statistics]
+    if pictured:
+        card = replace(card, points=[Bullet(x, x.evidence(1)) for x in pictured[: room.findings]])
     # Where nothing else is known of a model, its scores are its verdict.
     if model.statistics and model.prediction and card.prediction:
         card = replace(card, prediction=calibration_in_brief(model.prediction, alpha, alone))
@@ -102,14 +110,15 @@ def _verdict(
         diagnoses.append(f"The audit has {counted(len(model.diagnoses), 'caution')} on this model.")
     formula = (model.formula or "") * room.details
     description = model.description * (room.details and not formula)
-    return Verdict(card, capital(description), formula, diagnoses, panels, shown)
+    shown = "What rejected it" if model.verdict == "rejected" else "Its most extreme statistics"
+    return Verdict(card, capital(description), formula, diagnoses, pictures.panels, shown)
 
 
-def _pictures(model: ModelResult, results: Results, alone: bool) -> tuple[list[Panel], str]:
+def _pictures(model: ModelResult, results: Results, alone: bool) -> _Pictures:
     alpha, most = results.audit.settings.alpha, _MOST_PANELS if alone else 1
     checks, odd = grid.deciding(model, alpha), series.rejected_by_parts(model, alpha)
     if odd:
-        checks = [each for each in checks if (each.result.p_value or 1) <= alpha]
+        checks = [each for each in checks if each.rejects]
         # Where most parts stand out, the pooled curves say more than they do.
         few = 4 * len(series.standing_out(model, alpha)) <= len(model.by_network)
         odd = len(checks) < most or (few and alone)
@@ -129,8 +138,8 @@ def _pictures(model: ModelResult, results: Results, alone: bool) -> tuple[list[P
         title = f"Odd {series.noun(results.network)}s"
         panels.append(oddness_panel(model, results, title, width, height))
     level = max((each.height for each in panels), default=0)
-    shown = "What rejected it" if model.verdict == "rejected" else "Its most extreme statistics"
-    return [replace(each, height=level) for each in panels], shown
+    panels = [replace(each, height=level) for each in panels]
+    return _Pictures(panels, [each.name for each in checks])
 
 
 def _grid(results: Results, most: int) -> Table | None:

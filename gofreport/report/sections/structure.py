@@ -116,14 +116,14 @@ def _given_fit(results: Results) -> Iterator[str]:
         )
 
 
-def drawn_models(results: Results) -> list[str]:
+def drawn_models(results: Results, most: int = _MOST_PANELS) -> list[str]:
     """The models that get panels: all of them, unless that would bury the ones that matter."""
     names = [model.name for model in results.models if model.statistics]
     favoured: list[str | None] = []
     if found := results.comparison:
-        favoured = [found.best, found.lowest_log_loss, found.best_bic, found.best_aic]
-        favoured += [*names[:1], *found.not_rejected]
-    chosen = sorted(names, key=[*favoured, *names].index)[:_MOST_PANELS]
+        favoured = [found.best, *found.not_rejected[:1], *names[:1], found.lowest_log_loss]
+        favoured += [found.best_bic, found.best_aic, *found.not_rejected]
+    chosen = sorted(names, key=[*favoured, *names].index)[:most]
     return [name for name in names if name in chosen]
 
 
@@ -203,7 +203,9 @@ def _every_statistic(results: Results, statistics: dict[str, Checks]) -> Table:
         for name in grid.gravest_first(statistics)
     ]
     caption = (
-        "The gravest first; p allows for the other statistics. “Far off” means that the model "
+        "The gravest first. The words give the size of a misfit; p, which allows for the other "
+        "statistics, says whether it would reject the model by itself, and with few replicates "
+        "a large one may not. “Far off” means that the model "
         "misses half of the curve or more, as by a factor of two, and “clearly off” a tenth; for "
         "a correlation they mean gaps of 0.25 and 0.05. “Marginal” is so little outside the "
         "envelope that it could be chance. What was “fitted” is not tested."

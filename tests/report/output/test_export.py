@@ -25,7 +25,8 @@ def test_an_export_holds_figures_tables_and_methods(make, tmp_path):
     assert sorted(paths) == sorted(path for path in tmp_path.rglob("*") if path.is_file())
     assert {path.name for path in paths} == {
         *(f"figure-{name}.{kind}" for name in ("main", "main-column") for kind in PICTURES),
-        *("figure-main-caption.txt", "table-statistics.csv", "table-statistics.tex", "curves.csv"),
+        *("figure-main-caption.txt", "figure-main-column-caption.txt"),
+        *("table-statistics.csv", "table-statistics.tex", "curves.csv"),
         *("methods.txt", "methods.tex", "references.bib"),
     }
     more = {path.name for path in report.export(tmp_path / "all", everything=True)}

@@ -1,4 +1,5 @@
 import io
+import re
 
 import matplotlib
 import networkx as nx
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 import gofreport
 from gofreport.core.errors import InputError
 from gofreport.report import Report
+from gofreport.report.output.main_figure import main_figure
 
 LONG = "logit:match=department+office,absdiff=age,nodes=yes"
 
@@ -45,6 +47,26 @@ def test_the_main_figure_has_its_width_and_cuts_no_label(club, several, width, i
         box = label.get_window_extent()
         assert figure.bbox.contains(box.x0, box.y0) and figure.bbox.contains(box.x1, box.y1), label
         assert "…" not in label.get_text()
+
+
+@pytest.mark.parametrize("count", [4, 7])
+@pytest.mark.parametrize(("width", "across"), [("page", 4), ("column", 2)])
+def test_the_main_figure_fits_a_journals_page_and_says_what_it_leaves_out(club, count, width, across):
+    curves = club["er"].statistics
+    more = dict.fromkeys(["turnover", "in_degree", "out_degree"], curves["degree"])
+    models = [replace(club["er"], name=f"m{at}", statistics=curves | more) for at in range(count)]
+    best = replace(club.results.comparison, best="m3")
+    main = main_figure(replace(club.results, models=models, comparison=best), width=width)
+    named = set(re.findall(r"m\d", " ".join(text for _, _, text, _ in main.plan.texts)))
+    assert main.plan.height <= 7.5 * 72
+    assert len(named) == across and {"m0", "m3"} <= named
+    assert set(re.findall(r"m\d", main.caption())) == {each.name for each in models} - named
+
+
+def test_the_main_figure_takes_the_models_asked_for(club):
+    figure = club.main_figure("degree", models=["er", LONG])
+    assert figure.texts[1].get_text().startswith("er · ") and len(figure.axes) == 2
+    assert len(club.main_figure("degree", models=LONG).axes) == 1
 
 
 def test_long_numbers_on_an_axis_are_not_cut(make):
@@ -84,6 +106,7 @@ def test_a_notebook_can_show_a_figure_without_pyplot(club):
         (lambda report: report.plot("degre"), "Did you mean.*degree"),
         (lambda report: report.plot("degree", model="ergm"), "not 'ergm'"),
         (lambda report: report.main_figure("degree,cors"), "no statistic 'cors'"),
+        (lambda report: report.main_figure(models="ergm"), "not 'ergm'"),
         (lambda report: report.main_figure(width="wide"), "'column', 'page'"),
     ],
 )

@@ -102,6 +102,41 @@ def test_page_one_draws_what_rejected_the_model_and_nothing_else(make):
     }
     (verdict,) = first_pages(make.results(make.model(statistics=statistics)))[0].verdicts
     assert [panel.title for panel in verdict.panels] == ["Mixing · clearly off"]
+    assert [point.finding.lead.name for point in verdict.card.points] == ["mixing:k"]
+
+
+def test_page_one_tells_a_finding_by_the_statistic_that_it_draws(make):
+    clustering = make.single("Clustering", "closure", 0.3, 0.1, 0.25, counts=False)
+    statistics = {"triangles": make.triangles(p_value=0.13), "clustering": clustering}
+    (verdict,) = first_pages(make.results(make.model(statistics=statistics)))[0].verdicts
+    assert verdict.panels[0].title == "Clustering · clearly off"
+    assert verdict.card.points[0].finding.headline() == "Clustering is clearly off."
+
+
+@pytest.mark.parametrize("p", [0.05, 0.13])
+def test_a_misfit_that_would_not_reject_the_model_says_so(make, p):
+    statistics = {"triangles": make.triangles(p_value=p), "degree_tail": make.degree_tail()}
+    results = make.results(make.model(statistics=statistics))
+    caption = grid.in_words(grid.by_statistic(results)["triangles"]["er"])
+    for text in caption, " ".join(Report(results).summary().split()):
+        assert ("would not reject the model (adjusted p = 0.13)" in text) == (p > 0.05)
+
+
+@pytest.mark.parametrize("plain", [None, 0.01, 0.5])
+@pytest.mark.parametrize("estimated", [None, 0.01, 0.5])
+def test_page_one_gives_calibration_one_sentence(make, plain, estimated):
+    group = r.GroupCalibration(grouping="block pair", kind="block", group="a", pairs=90, forecast=0.1, frequency=0.5, lower=0, upper=0.2)
+    calibration = make.calibration(p_value=plain, model_p_value=estimated, groups=[group])
+    model = make.model(prediction=make.prediction(calibration=calibration))
+    said = first_pages(make.results(model))[0].verdicts[0].card.prediction
+    assert ". " not in said
+    assert ("off in 1 of 1 group" in said) == (0.01 not in (plain, estimated))
+
+
+def test_page_one_names_the_best_predictor_of_ties_and_of_weights():
+    models = {"a": "er:weights=poisson", "b": "er:weights=negbin", "c": "beta"}
+    report = gofreport.check(nx.karate_club_graph(), models, 19, "edges", calibration_test=False)
+    assert re.match("On the ties, .* On the counts, ", first_pages(report.results)[0].lead)
 
 
 def test_a_statistic_that_rejects_from_the_edge_of_its_envelope_is_drawn(make):
@@ -144,7 +179,9 @@ def test_misfits_come_first_and_repeats_and_constants_get_no_printed_figure(make
 )
 def test_page_one_names_a_setting_that_bears_on_the_verdict(make, settings, words):
     audit = r.Audit(versions={}, settings=r.Settings(**settings))
-    page = Report(make.results(make.failed("a"), make.model(), audit=audit)).render(".html")
+    report = Report(make.results(make.failed("a"), make.model(), audit=audit))
+    assert ("Changed from" in report.summary()) == bool(words)
+    page = report.render(".html")
     changed = re.findall('<p class="changed">(.*)</p>', page.decode().partition("</section>")[0])
     assert [words in html.unescape(each) for each in changed] == [True] * bool(words)
 
