@@ -14,6 +14,14 @@ gofreport <- function(..., file = "gofreport.pdf", network = NULL, keep = NULL) 
   is_fits <- function(x) is.list(x) && !is.object(x) && length(x) && all(vapply(x, is_fit, TRUE))
   names_of <- function(x) if (is.null(names(x))) character(length(x)) else names(x)
 
+  # The name in `fit`, `fits$fit` or `fits[["fit"]]`, and else NULL.
+  called <- function(code) {
+    if (is.name(code)) return(as.character(code))
+    if (!is.call(code) || length(code) != 3) return(NULL)
+    quoted <- identical(code[[1]], quote(`[[`)) && is.character(code[[3]])
+    if (quoted || identical(code[[1]], quote(`$`))) as.character(code[[3]])
+  }
+
   # saveRDS leaves out the global environment, so what the code names is copied to one of its own.
   self_contained <- function(code) {
     home <- environment(code)
@@ -67,6 +75,14 @@ gofreport <- function(..., file = "gofreport.pdf", network = NULL, keep = NULL) 
     paste0("--", option, "=", text)
   }
 
+  in_terms_of_r <- function(lines) {
+    lines <- sub("^Error: ", "", lines[!grepl("^(Usage: |Try 'gofreport |$)", lines)])
+    options <- gregexpr("(?<=')--[a-z-]+(?=')", lines, perl = TRUE)
+    as_arguments <- function(found) chartr("-", "_", substring(found, 3))
+    regmatches(lines, options) <- lapply(regmatches(lines, options), as_arguments)
+    lines
+  }
+
   if (!requireNamespace("jsonlite", quietly = TRUE)) {
     refuse("gofreport() needs the package jsonlite: run install.packages('jsonlite').")
   }
@@ -84,7 +100,7 @@ gofreport <- function(..., file = "gofreport.pdf", network = NULL, keep = NULL) 
   arguments <- lapply(seq_along(given), function(place) {
     value <- given[[place]]
     name <- names_of(given)[place]
-    label <- if (is.name(written[[place]])) format(written[[place]]) else paste("model", place)
+    label <- c(called(written[[place]]), paste("model", place))[1]
     if (nzchar(name)) label <- name
     if (is_fit(value)) return(as_model(value, label))
     if (is_fits(value)) {
@@ -93,6 +109,9 @@ gofreport <- function(..., file = "gofreport.pdf", network = NULL, keep = NULL) 
     }
     if (!nzchar(name) && !is.character(value)) {
       refuse("`", label, "` is a ", class(value)[1], ", not an ergm fit or a spec.")
+    }
+    if (!nzchar(name) && any(grepl("^[^=]*[.](pdf|html)$", value, ignore.case = TRUE))) {
+      refuse("Name the report's file, as in file = ", deparse(value), ".")
     }
     as_option(value, if (nzchar(name)) name else "model")
   })
@@ -115,11 +134,12 @@ gofreport <- function(..., file = "gofreport.pdf", network = NULL, keep = NULL) 
   on.exit(Sys.unsetenv(names(before)[is.na(before)]), add = TRUE)
   if (!all(is.na(before))) on.exit(do.call(Sys.setenv, as.list(before[!is.na(before)])), add = TRUE)
 
+  if (interactive()) message("Simulating, which may take some minutes.")
   logs <- file.path(scratch, c("verdict", "messages"))
   status <- system2(command[1], shQuote(arguments), stdout = logs[1], stderr = logs[2])
   said <- lapply(logs, readLines, encoding = "UTF-8", warn = FALSE)
   told <- said[[2]][!grepl(answer, said[[2]], fixed = TRUE)]
-  if (!status %in% c(0, 3)) refuse(paste(sub("^Error: ", "", told), collapse = "\n"))
+  if (!status %in% c(0, 3)) refuse(paste(in_terms_of_r(told), collapse = "\n"))
   writeLines(said[[1]])
   if (length(told)) message(paste(told, collapse = "\n"))
   if (status == 3) refuse("A model was rejected.")

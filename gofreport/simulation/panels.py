@@ -52,7 +52,7 @@ def panel(
         return np.where(defined, values, np.nan).tolist()
 
     low, high = np.percentile(finite[1:], [2.5, 97.5], axis=0)
-    raw = curves.drawn if curves.adjusted else curves.plain
+    raw = curves.drawn if curves.adjusted and not curves.conditioned else curves.plain
     pooled_from = statistic.pooled_from
     return StatisticResult(
         role=role,

@@ -89,7 +89,7 @@ def with_structure(
             by_network.sort(key=lambda each: (each.oddness is None, -(each.oddness or 0)))
         result = replace(result, by_network=by_network, networks_p_value=test.together)
     kept = test.p_values > alpha
-    conditioned = reference.kind == "conditional"
+    conditioned = reference.kind == "conditional" or bool(reference.keeps)
     plain = {}
     if conditioned and not measured.parts:
         plain = _plain_curves(network, fit, reference, statistics, workers)

@@ -159,6 +159,8 @@ def calibration_in_brief(prediction: Prediction, alpha: float, full: bool) -> st
         ties = calibration_verdict(calibration, prediction.held_out, alpha, full)
         tests = calibration.p_value, calibration.model_p_value
         groups = group_verdict(calibration, example=False)
+        if tests == (None, None):
+            ties = f"{log_loss_verdict(prediction)}; {uncapital(ties)}"
         if groups and all(p is None or p > alpha for p in tests):
             ties += f", but {uncapital(groups)}"
     weights = transform_verdict(prediction, alpha, full=False)

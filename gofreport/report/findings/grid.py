@@ -74,7 +74,7 @@ def in_words(check: EnvelopeCheck) -> str:
         return f"The same in every replicate as in the observed network{given}."
     test = f" (adjusted p = {p_value(result.p_value, check.alpha)})" if check.tested else ""
     if check.leaves:
-        state = "just outside, perhaps by chance" if check.marginal else status(check)
+        state = "outside, perhaps by chance" if check.marginal else status(check)
         if check.misfit and not check.rejects:
             state += ", though by itself it would not reject the model"
         state = state if check.tested else "outside the envelope, but not tested"

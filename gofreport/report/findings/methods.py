@@ -98,7 +98,8 @@ def _described(models: list[ModelResult]) -> Iterator[str]:
     for model in models:
         fresh = [key for key in model.citations if key not in cited]
         cited += fresh
-        yield printable(f"“{model.name}”, the {model.description}") + _cite(fresh)
+        written = f" ({model.formula})" if model.formula else ""
+        yield printable(f"“{model.name}”{written}, the {model.description}") + _cite(fresh)
 
 
 def _grouped(

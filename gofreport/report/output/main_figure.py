@@ -44,6 +44,9 @@ class MainFigure:
             f"from the model. The light band is the joint {100 * (1 - checks[0].alpha):g}% "
             "envelope of all the tested statistics, and triangles lie outside it. The darker band "
             "holds the central 95% at each point",
+            "Beside each model's name is the size of its misfit: “far off” misses half of the "
+            "curve or more, “clearly off” a tenth, and “marginal” could be chance; what was "
+            "“fitted” is not tested" * any(len(each) > 1 for each in self.shown),
             "Where there are dotted lines, they are the range of plain simulations, and the bands "
             "are given the fitted terms" * any(check.result.raw for check in checks),
         )

@@ -21,6 +21,7 @@ HEIGHT = 104
 TALLEST = 164  # which has room for the sixteen kinds of triad
 _SYMBOLS = {"unreachable": "∞"}
 _MOST_POINTS = 240  # in a band, which is finer than print shows
+_DWARFING = 10  # a ratio
 FIELDS = ("observed", "mean", "lower", "upper", "pointwise_lower", "pointwise_upper", *RAW_ENDS)
 
 
@@ -87,7 +88,7 @@ def _category_plots(
     blank, room = fitted
     sizes = np.abs(checks[0].observed[np.abs(checks[0].observed) > 0])
     steep = result.counts and sizes.size and sizes.max() > max(200, 30 * sizes.min())
-    values = [one.values(field)[np.isin(_labels(one), kept)] for one in checks for field in FIELDS]
+    values = _values(checks, [np.isin(_labels(one), kept) for one in checks])
     scale = Scale.around(values, "asinh" if steep else "linear", result.counts, floor=result.counts)
     label = result.y_label
     if len(kept) < len(ranked):
@@ -120,8 +121,13 @@ def occupied(check: EnvelopeCheck) -> Bools:
     return np.abs(np.nan_to_num(ends)).sum(axis=0) > 0
 
 
-def _values(checks: Sequence[EnvelopeCheck]) -> list[Floats]:
-    return [check.values(field) for check in checks for field in FIELDS]
+def _values(checks: Sequence[EnvelopeCheck], where: Sequence[Bools] = ()) -> list[Floats]:
+    """What an axis must hold. A plain range that would dwarf the rest runs off it."""
+    values = np.hstack([[one.values(field) for field in FIELDS] for one in checks])
+    values = values[:, np.concatenate(where)] if where else values
+    tested, raw = values[: -len(RAW_ENDS)].ravel(), values[-len(RAW_ENDS) :].ravel()
+    largest = np.abs(np.nan_to_num(tested)).max(initial=0)
+    return [tested, raw[np.abs(raw) <= (_DWARFING * largest or np.inf)]]
 
 
 def _curve_scales(checks: Sequence[EnvelopeCheck]) -> tuple[Scale, Scale]:

@@ -80,7 +80,8 @@ def labelled_above(ax: Axes, rows: Sequence[Row], scale: Scale, room: float) -> 
 
 def _ranges(ax: Axes, rows: Sequence[Row], scale: Scale, y: Floats) -> None:
     side, *columns = np.array([astuple(row)[1:] for row in rows], float).reshape(-1, 9).T
-    observed, mean, lower, upper, inner_lower, inner_upper, *raw = map(scale.clip, columns)
+    observed, mean, lower, upper, inner_lower, inner_upper = map(scale.clip, columns[:-2])
+    raw = np.clip(columns[-2:], scale.at(-0.2), scale.at(1.2))  # an end off the axis is not marked
     ax.grid(False)
     ax.grid(True, axis="x")
     for low, high, colour, label in (

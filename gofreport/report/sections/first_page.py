@@ -76,7 +76,9 @@ def first_pages(results: Results) -> list[FirstPage]:
     """From the fullest to the briefest, for a PDF to take the first that fits."""
     count = len(results.models)
     pictures = [_pictures(model, results, count == 1) for model in results.models]
-    lead = best_predictors(results, criteria=False)
+    # Where held-out loss cannot rank every model, its choice alone would mislead.
+    standings = results.comparison.standings if results.comparison else []
+    lead = best_predictors(results, criteria=any(row.log_loss is None for row in standings))
     rooms = _ALONE if count == 1 else _SEVERAL[(count > 2) + (count > 4) :]
     return [
         FirstPage(

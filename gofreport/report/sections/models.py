@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from gofreport.report.blocks import Block, Chart, Facts, Section, Spare, Verbatim
+from gofreport.report.blocks import HALF, THIRD, Block, Chart, Facts, Section, Spare, Verbatim, columns_for
 from gofreport.report.findings.suggestions import suggestions_table
 from gofreport.report.plots.terms import standardised, terms_panel
 from gofreport.report.tables import Entry, table
 from gofreport.report.wording import capital, listed, sentences
 from gofreport.results import Cell, ModelResult, Results, Table
 
+_NO_STRAY = "No term is outside its range."
 _CHECK = (
     "This checks the fitting, and is no part of the verdict: in a fit that has converged, each "
     "estimated term is near its mean."
@@ -58,8 +59,10 @@ def _own_terms(fitted: list[ModelResult]) -> Iterator[Block]:
     title = "The model's own terms" if not many else "The models' own terms"
     caption = "Each term's statistic in the network, and in plain simulations."
     numbers = table("own-terms", title, columns, body, caption)
-    panels = [terms_panel(each.own_terms, each.name * many, _strays(each)) for each in fitted]
-    finding = " ".join(f"{each.title}: {each.alt}" if many else each.alt for each in panels)
+    width = THIRD if columns_for(len(fitted[:6])) == 3 else HALF
+    panels = [terms_panel(x.own_terms, x.name * many, _strays(x), width) for x in fitted]
+    told = [f"{x.title}: {x.alt}" if many else x.alt for x in panels if x.alt != _NO_STRAY]
+    finding = " ".join(told) or _NO_STRAY
     meaning = f"The dot is the network, and the bar the central 95% of plain simulations. {_CHECK}"
     yield Spare(3, [Chart("own-terms", title, meaning, panels[:6], numbers, finding)])
     yield Spare(1, [numbers])
@@ -69,4 +72,4 @@ def _strays(model: ModelResult) -> str:
     outside = [name for name, term in model.own_terms.items() if standardised(name, term).side]
     if len(outside) > 3:
         return f"{len(outside)} of {len(model.own_terms)} terms are outside their range."
-    return f"Outside the range: {listed(outside)}." if outside else "No term is outside its range."
+    return f"Outside the range: {listed(outside)}." if outside else _NO_STRAY

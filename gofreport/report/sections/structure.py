@@ -110,7 +110,7 @@ def _given_fit(results: Results) -> Iterator[str]:
             + ", such as its number of edges" * (not any(x.weighted for x in results.models))
             + ". They are not what simulating the model gives",
             f"Dotted lines show that: the least and the greatest in "
-            f"{' or '.join(map(number, sorted(draws)))} plain simulations"
+            f"{' to '.join(map(number, sorted({min(draws), max(draws)})))} plain simulations"
             if draws
             else None,
         )
@@ -121,8 +121,12 @@ def drawn_models(results: Results, most: int = _MOST_PANELS) -> list[str]:
     names = [model.name for model in results.models if model.statistics]
     favoured: list[str | None] = []
     if found := results.comparison:
-        favoured = [found.best, *found.not_rejected[:1], *names[:1], found.lowest_log_loss]
-        favoured += [found.best_bic, found.best_aic, *found.not_rejected]
+        # The best of some of the models may be far from the best of all.
+        leaders = [x.best for x in (*found.further, found) if x.outcome != "ties"]
+        whole = all(row.log_loss is not None for row in found.standings)
+        leaders += [found.best] if whole else [found.best_aic or names[-1] if names else None]
+        favoured = [leaders[0], *found.not_rejected[:1], *names[:1], *leaders, found.best]
+        favoured += [found.lowest_log_loss, found.best_bic, found.best_aic, *found.not_rejected]
     chosen = sorted(names, key=[*favoured, *names].index)[:most]
     return [name for name in names if name in chosen]
 
@@ -207,8 +211,8 @@ def _every_statistic(results: Results, statistics: dict[str, Checks]) -> Table:
         "statistics, says whether it would reject the model by itself, and with few replicates "
         "a large one may not. “Far off” means that the model "
         "misses half of the curve or more, as by a factor of two, and “clearly off” a tenth; for "
-        "a correlation they mean gaps of 0.25 and 0.05. “Marginal” is so little outside the "
-        "envelope that it could be chance. What was “fitted” is not tested."
+        "a correlation they mean gaps of 0.25 and 0.05. “Marginal” is outside the "
+        "envelope, but near enough to be chance. What was “fitted” is not tested."
     )
     return table(GRID, "Every statistic", ["Statistic", *models], rows, caption)
 

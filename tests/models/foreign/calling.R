@@ -7,10 +7,11 @@ unit <- 100
 scaled <- function(values) values / unit
 trade <- suppressMessages(ergm(flomarriage ~ edges + edgecov(business) + nodecov(~ scaled(wealth))))
 plain <- suppressMessages(ergm(flomarriage ~ edges))
+fits <- list(trade = trade)
 title <- "--it's $(touch x) & `more`"
 
 results <- gofreport(
-  trade, list(`no terms` = plain), "beta",
+  fits$trade, list(`no terms` = plain), "beta",
   file = c("a b.html", "a.json"), keep = "fits", replicates = 19, statistics = c("degree", "edges"),
   cv = "none", spectral_fit = FALSE, drawing = FALSE, jobs = 1, title = title
 )
@@ -26,6 +27,7 @@ stopifnot(
 
 said <- function(...) tryCatch(gofreport(..., file = NULL), error = conditionMessage)
 stopifnot(grepl("is a lm, not an ergm fit", said(lm(dist ~ speed, cars))))
-stopifnot(grepl("--replicates", said(plain, replicate = 5)))
+stopifnot(grepl("^No such option.*'replicates'", said(plain, replicate = 5)))
+stopifnot(grepl('file = "a.pdf"', said(plain, "a.pdf")))
 business <- 1 - business
 stopifnot(grepl("no longer gives the statistics", said(trade)))

@@ -12,6 +12,8 @@ import gofreport
 from gofreport.core.errors import InputError
 from gofreport.report import Report
 from gofreport.report.output.main_figure import main_figure
+from gofreport.report.sections.structure import drawn_models
+from gofreport.results import RawRange
 
 LONG = "logit:match=department+office,absdiff=age,nodes=yes"
 
@@ -113,3 +115,20 @@ def test_a_notebook_can_show_a_figure_without_pyplot(club):
 def test_a_wrong_request_names_its_cause(club, ask, cause):
     with pytest.raises(InputError, match=cause):
         ask(club)
+
+
+@pytest.mark.parametrize("shape", ["curve", "categories"])
+@pytest.mark.parametrize(("end", "held"), [(9, True), (5e6, False)])
+def test_a_wild_plain_simulation_does_not_flatten_the_figure(make, shape, end, held):
+    raw = RawRange(lower=[0, 0], upper=[2, end], draws=19)
+    curve = make.curve([1, 3], [1, 1], [2, 2], shape=shape, raw=raw)
+    ax = Report(make.results(make.model(statistics={"c": curve}))).plot("c")
+    assert ((ax.get_ylim() if shape == "curve" else ax.get_xlim())[1] > end) == held
+
+
+def test_a_column_shows_the_last_model_where_held_out_loss_cannot_rank_it(make):
+    models = [make.model(name) for name in "abc"]
+    compared = make.compared(models, best="b")
+    rows = [*compared.standings[:2], replace(compared.standings[2], log_loss=None)]
+    results = make.results(*models, comparison=replace(compared, standings=rows))
+    assert drawn_models(results, 2) == ["a", "c"]

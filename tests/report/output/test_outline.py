@@ -135,7 +135,7 @@ def test_page_one_gives_calibration_one_sentence(make, plain, estimated):
 
 def test_page_one_names_the_best_predictor_of_ties_and_of_weights():
     models = {"a": "er:weights=poisson", "b": "er:weights=negbin", "c": "beta"}
-    report = gofreport.check(nx.karate_club_graph(), models, 19, "edges", calibration_test=False)
+    report = gofreport.check(nx.karate_club_graph(), models, statistics="edges", **QUICK)
     assert re.match("On the ties, .* On the counts, ", first_pages(report.results)[0].lead)
 
 
@@ -222,3 +222,17 @@ def test_a_wide_table_is_parted_and_loses_no_cell():
     assert len(parts) == 3
     assert [cell for part in parts for cell in part.rows[0][1:]] == wide.rows[0][1:]
     assert {part.rows[0][0].text for part in parts} == {"row"}
+
+
+def test_replicates_that_keep_the_degrees_are_not_called_plain_simulations():
+    asked = "degree,triangles,strength"
+    report = gofreport.check(nx.karate_club_graph(), "beta:weights=hurdle", 19, 0, asked, cv="none")
+    curves = report.results.models[0].statistics
+    assert all(each.given_fit for each in curves.values())
+    degree = curves["degree"]
+    assert degree.lower == degree.upper and degree.raw.lower != degree.raw.upper
+
+
+def test_the_methods_give_the_formula(make):
+    formula = "edges, constraints = ~bd(maxout = 4)"
+    assert f"“er” ({formula})" in Report(make.results(make.model(formula=formula))).methods()
