@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from gofreport.report.blocks import HALF, THIRD, Block, Chart, Facts, Section, Spare, Verbatim, columns_for
+from gofreport.report.blocks import (
+    HALF,
+    THIRD,
+    Block,
+    Chart,
+    Facts,
+    Section,
+    Spare,
+    Verbatim,
+    columns_for,
+)
 from gofreport.report.findings.suggestions import suggestions_table
 from gofreport.report.plots.terms import standardised, terms_panel
 from gofreport.report.tables import Entry, table

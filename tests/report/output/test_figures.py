@@ -53,7 +53,9 @@ def test_the_main_figure_has_its_width_and_cuts_no_label(club, several, width, i
 
 @pytest.mark.parametrize("count", [4, 7])
 @pytest.mark.parametrize(("width", "across"), [("page", 4), ("column", 2)])
-def test_the_main_figure_fits_a_journals_page_and_says_what_it_leaves_out(club, count, width, across):
+def test_the_main_figure_fits_a_journals_page_and_says_what_it_leaves_out(
+    club, count, width, across
+):
     curves = club["er"].statistics
     more = dict.fromkeys(["turnover", "in_degree", "out_degree"], curves["degree"])
     models = [replace(club["er"], name=f"m{at}", statistics=curves | more) for at in range(count)]

@@ -125,7 +125,16 @@ def test_a_misfit_that_would_not_reject_the_model_says_so(make, p):
 @pytest.mark.parametrize("plain", [None, 0.01, 0.5])
 @pytest.mark.parametrize("estimated", [None, 0.01, 0.5])
 def test_page_one_gives_calibration_one_sentence(make, plain, estimated):
-    group = r.GroupCalibration(grouping="block pair", kind="block", group="a", pairs=90, forecast=0.1, frequency=0.5, lower=0, upper=0.2)
+    group = r.GroupCalibration(
+        grouping="block pair",
+        kind="block",
+        group="a",
+        pairs=90,
+        forecast=0.1,
+        frequency=0.5,
+        lower=0,
+        upper=0.2,
+    )
     calibration = make.calibration(p_value=plain, model_p_value=estimated, groups=[group])
     model = make.model(prediction=make.prediction(calibration=calibration))
     said = first_pages(make.results(model))[0].verdicts[0].card.prediction
