@@ -11,7 +11,7 @@ from benchmarks.inputs import generated, seconds
 from benchmarks.scaling import SPAWN
 from validation.study import markdown
 
-NODES, EDGES, REPLICATES, FEW_REPLICATES = 400, 3000, 199, 3
+NODES, EDGES, REPLICATES, FEW_REPLICATES = 160, 1000, 49, 3
 FORMS = "er", "beta", "dcsbm", "logit:match=block,nodes=yes"
 LAWS = "poisson", "negbin", "hurdle", "lognormal"
 
