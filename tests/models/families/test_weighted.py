@@ -225,13 +225,16 @@ def test_odd_networks_get_a_verdict_under_every_law(case):
     nx.set_edge_attributes(graph, dict(zip(graph.edges, weights, strict=True)), "weight")
     specs = [f"{family}:weights={law}" for family in ("er", "beta") for law in LAWS]
     specs += ["dcsbm:k=2,weights=hurdle", "sbm:weights=poisson", "logit:weights=negbin"]
-    report = gofreport.check(graph, specs, 19, folds=2, jobs=1, spectral_fit=False)
+    network, rng = gofreport.as_network(graph, weighted=True), np.random.default_rng(0)
+    report = gofreport.check(network, specs, 19, cv="none", jobs=1, spectral_fit=False)
     json.dumps(report.to_dict(), allow_nan=False)
     for model in report.results.models:
         if "lognormal" in model.name and len(set(weights)) == 1:
             assert "All the weights are equal" in model.diagnoses[0].message
         else:
             assert model.p_value, model.name
+            law = families_in(model.name)[0][1].fit(network, rng).predicted_weights
+            assert np.isfinite(law.variances(*network.pairs())).all()
 
 
 @pytest.mark.parametrize(("scale", "law"), [(1, "hurdle"), (0.5, "lognormal")])

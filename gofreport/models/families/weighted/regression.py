@@ -27,7 +27,7 @@ from gofreport.models.families.weighted.responses import (
 from gofreport.models.runaway import UNKNOWN
 
 MOST_PAIRED_NODES = 3000  # where each pair of nodes is a row
-EXACT, NEAR = 1e-10, 0.01  # nats left before a last step: for each row, and in all
+EXACT, NEAR = 1e-10, 0.01  # nats left before a last step: for each row, and each 1,000 parameters
 TERM_DEVIATION = 5.0  # of the prior for a term's effect over its whole range
 NO_CHANCE = -25.0  # the effect of a level whose counts are all the least possible
 FEW_ROWS, STAND_INS = 5000, 4  # the second is the empty rows sampled for each likely edge
@@ -69,7 +69,7 @@ class WeightRegression:
             kept = np.flatnonzero(pairs)
             design = Design(design.columns.take(kept, 1), design.places.take(kept, 1), design.size)
             rows = replace(rows, totals=rows.totals[kept], pairs=pairs[kept])
-        return self._means(Newton(design, rows).maximum(self._shrunk, NEAR))
+        return self._means(Newton(design, rows).maximum(self._shrunk, self._near))
 
     @cached
     def likelihood(self) -> Likelihood:
@@ -147,7 +147,9 @@ class WeightRegression:
             ranges = np.ptp(design.columns, axis=1)
             precisions[: design.width] = (np.where(ranges > 0, ranges, 1) / TERM_DEVIATION) ** 2
         precisions[0] = 1e-4
-        return self._newton.maximum(Point(parameters, log_dispersion, precisions), NEAR, groups)
+        return self._newton.maximum(
+            Point(parameters, log_dispersion, precisions), self._near, groups
+        )
 
     @cached
     def _best(self) -> Point:
@@ -156,6 +158,10 @@ class WeightRegression:
         least = used & (design.level_sums(1.0 * self._newton.rows.above_least) == 0)
         point = Point(np.where(least, NO_CHANCE, start.parameters), start.log_dispersion)
         return self._newton.maximum(point, EXACT * max(design.columns.shape[1], 1000))
+
+    @property
+    def _near(self) -> float:
+        return NEAR * max(self._newton.design.size / 1000, 1)
 
     @property
     def _at_bound(self) -> bool:
