@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+import gofreport
+from gofreport import cli, results, specs
+
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -77,3 +80,18 @@ def leads_to_one_place(link, page):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)]+)", prose_of(page))
     assert [link for link in links if not leads_to_one_place(link, page)] == []
+
+
+def test_the_reference_has_every_public_name():
+    code = re.findall(r"`([^`\n]+)`", prose_of(ROOT / "docs" / "reference.md"))
+    listed = set(re.findall(r"\w+", " ".join(code).replace("--", "").replace("-", "_")))
+    options = (each for command in cli.main.commands.values() for each in command.params)
+    records = results.Results, results.ModelResult, results.StatisticResult, results.Prediction
+    names = {
+        *gofreport.__all__,
+        *specs.KINDS,
+        *(name for name in vars(gofreport.Report) if not name.startswith("_")),
+        *(max(each.opts, key=len).lstrip("-").replace("-", "_") for each in options),
+        *(key for each in records for key in each.__struct_fields__),
+    }
+    assert {name for name in names - listed if name.removesuffix("_reason") not in listed} == set()

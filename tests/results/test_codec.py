@@ -46,7 +46,7 @@ def test_a_drawing_must_be_base_64(content):
 def test_the_published_schema_is_current_and_results_meet_it(content):
     schema = json.loads((HERE.parents[1] / "docs" / "results.schema.json").read_text("utf-8"))
     current = json.loads(json.dumps(json_schema()))  # a default may be a tuple
-    assert schema == current, "Write it again as docs/papers.md shows."
+    assert schema == current, "Write it again as docs/contributing.md shows."
     content["models"][0]["prediction"] |= {"log_loss": "inf", "auc": None}
     results = from_json(json.dumps(content))
     assert results.models[0].prediction.log_loss == float("inf")

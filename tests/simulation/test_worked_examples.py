@@ -29,3 +29,13 @@ def test_two_triangles_given_the_degrees():
     graph = nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))
     report = gofreport.check(graph, "beta", statistics="triangles", cv=None, jobs=1)
     assert report["beta"].statistics["triangles"].mean[0] == pytest.approx(2 / 7, abs=0.09)
+
+
+def test_four_units_given_the_total():
+    def on_one_pair(graph):
+        return int(any(weight >= 4 for *_, weight in graph.edges(data="weight")))
+
+    counts = np.array([[0, 4, 0], [4, 0, 0], [0, 0, 0]])
+    report = gofreport.check(counts, "er:weights=poisson", statistics=on_one_pair, cv=None, jobs=1)
+    (share,) = report["er:weights=poisson"].statistics["on_one_pair"].mean
+    assert share == pytest.approx(1 / 27, abs=0.025)
