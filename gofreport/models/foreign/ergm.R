@@ -214,9 +214,9 @@ local({
 
   read <- function(fit) {
     cure <- paste(
-      "R does not save the global variables that a formula names. Write their values into the",
-      "formula, or keep a matrix in the network, as in net %n% 'M' <- M and edgecov('M'),",
-      "and refit."
+      "A fit does not keep the global variables that its formula names, so one may be lost, or",
+      "changed, as in a loop. Write their values into the formula, or keep a matrix in the",
+      "network, as in net %n% 'M' <- M and edgecov('M'), and refit."
     )
     state <- tryCatch(prepare(fit)$object, error = function(error) {
       stop(conditionMessage(error), "\n", cure)

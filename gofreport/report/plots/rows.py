@@ -38,7 +38,7 @@ def room_above(labels: Iterable[str], width: float) -> float:
 
 def margin_beside(labels: Iterable[str], width: float) -> float | None:
     """None if the labels are too long to stand beside their rows, in a panel of that width."""
-    margin = max(map(canvas.text_width, labels)) + 7
+    margin = max(map(canvas.text_width, labels)) + 9
     return margin if margin <= 0.55 * width else None
 
 
