@@ -22,6 +22,7 @@ from gofreport.statistics.spectral.lanczos import STEPS, Factors, ritz_values, s
 
 # Keeps float32 finite. Odds beyond its square are certainty for any purpose.
 _LARGEST_ROOT = 1e30
+_CERTAIN_ROOT, _MOST_LISTED_NODES = 1e9, 3000
 # Where eigenvalues crowd together, the last bit of the start moves an estimate by a tenth of this.
 _ACCURACY = 1e-4
 
@@ -112,6 +113,14 @@ def _background(network: Network, odds: EdgeOdds) -> _Background:
     roots = np.where(np.isfinite(table), -np.minimum(np.sqrt(table), cap), 0).astype(
         np.float32, order="C"
     )
+    if (
+        size <= _MOST_LISTED_NODES
+        and left.max() * -float(roots.min()) * right.max() > _CERTAIN_ROOT
+    ):
+        # Odds that ran away would cancel every digit at their edges, so each is capped by itself.
+        roots = left[:, None] * roots[classes[:, None], classes] * right
+        roots = roots.clip(-_CERTAIN_ROOT).astype(np.float32, order="C")
+        left, right, classes = np.ones(size), np.ones(size), np.arange(size)
     diagonal = -(1 + network.directed) * left * roots[classes, classes] * right
     return _Background(
         network.missing, network.rows, Factors(left, right, classes, roots), diagonal

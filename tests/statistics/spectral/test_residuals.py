@@ -60,6 +60,16 @@ def test_equal_to_the_dense_matrix_whatever_is_missing(kind, form):
         assert_allclose(found, dense_extremes(network, odds), atol=1e-4)
 
 
+def test_the_runaway_rate_of_a_full_block_costs_no_digits():
+    graph = nx.compose(GRAPHS["undirected"], nx.complete_graph(6))
+    network, effects = network_of(graph), np.random.default_rng(0).uniform(0.5, 2, 40)
+    blocks = 1 * np.isin(network.names, list("012345"))
+    effects[blocks.argmax()] *= 1e-20
+    odds = EdgeOdds(effects, effects, blocks, np.array([[0.3, 0.3], [0.3, 1e44]]))
+    found = curve(network, "residual_eigenvalue", odds)
+    assert_allclose(found, dense_extremes(network, odds), atol=1e-4)
+
+
 def test_missed_communities_stand_out():
     network = network_of(nx.planted_partition_graph(2, 150, 0.3, 0.1, seed=0))
     flat = EdgeOdds.of_blocks(np.zeros(300, int), np.array([[0.2]]))
