@@ -11,7 +11,7 @@ from msgspec import structs
 
 from gofreport.comparison.contest import OTHER_PAIRS, UNKNOWN_MEASURE, Entrant
 from gofreport.core.arrays import Floats
-from gofreport.prediction import Scored, log_losses, standard_error
+from gofreport.prediction import Scored, standard_error
 from gofreport.results import (
     Comparison,
     ModelResult,
@@ -96,7 +96,7 @@ def _ranking(entrants: Sequence[Entrant], outcome: Outcome) -> Ranking:
 
 def _losses(scored: Scored, outcome: Outcome) -> Floats:
     if outcome == "ties":
-        return log_losses(scored.outcomes, scored.probabilities)
+        return scored.losses
     assert scored.of_weights
     return scored.of_weights.losses
 

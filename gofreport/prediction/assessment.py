@@ -22,7 +22,7 @@ from gofreport.prediction.ranking import Ranking
 from gofreport.prediction.recalibration import Recalibrated, gain, recalibrate
 from gofreport.prediction.reliability import NullCurves
 from gofreport.prediction.rivals import rivals
-from gofreport.prediction.scored import Scored, log_losses
+from gofreport.prediction.scored import Scored
 from gofreport.prediction.scores import (
     MEANS,
     RANKS,
@@ -216,7 +216,7 @@ def _assessed(
         if repeats > 1:
             notes.append("The reliability curve, its tests and the groups use the first repeat.")
             pairs = len(distinct(pair_keys(scored.tails, scored.heads)))
-    impossible = scored.probabilities == ~scored.outcomes
+    impossible = np.isinf(scored.losses)
     once = scored.first_repeat()
     scale = listed.facts.scale if listed and once.scores is not None else "probability"
     function, crossed = recalibrate(once, scale, streams.child("recalibration").rng())
@@ -241,9 +241,7 @@ def _assessed(
         if crossed is not None and source.held_out
         else None,
         listed=listed.facts if listed else None,
-        training_log_loss=seen.mean(log_losses(seen.outcomes, seen.probabilities))
-        if seen
-        else None,
+        training_log_loss=seen.mean(seen.losses) if seen else None,
         fixed_pairs=fixed,
         persistence=persistence(network.previous, scored) if network.previous else None,
         notes=notes,

@@ -5,7 +5,7 @@ from scipy import special
 
 from gofreport.core.arrays import Floats
 from gofreport.core.network import Network
-from gofreport.prediction.scored import Scored, log_losses
+from gofreport.prediction.scored import Scored
 from gofreport.results import Cell, Table
 
 ROWS = 10
@@ -13,7 +13,7 @@ ROWS = 10
 
 def named_tables(network: Network, scored: Scored) -> list[Table]:
     once = scored.first_repeat()
-    losses = log_losses(once.outcomes, once.probabilities)
+    losses = once.losses
     return [_worst_nodes(network, once, losses), _surprising_pairs(network, once, losses)]
 
 

@@ -106,7 +106,7 @@ def recalibrate(
 
 def gain(scored: Scored, crossed: Floats, has_loss: bool) -> Recalibration:
     after = log_losses(scored.outcomes, crossed)
-    saved = log_losses(scored.outcomes, scored.probabilities) - after
+    saved = scored.losses - after
     return Recalibration(
         log_loss=scored.mean(after),
         gain=scored.mean(saved) if has_loss else None,

@@ -86,6 +86,14 @@ class Scored:
             return levels_of(self.probabilities)
         return np.unique(self.scores, return_inverse=True)[1]
 
+    @property
+    def losses(self) -> Floats:
+        """Of the ties. A law of counts knows the chance of no tie where it is lost to rounding."""
+        losses = log_losses(self.outcomes, self.probabilities)
+        if self.of_weights is None:
+            return losses
+        return np.where(np.isinf(losses) & ~self.outcomes, self.of_weights.losses, losses)
+
     def mean(self, values: Floats | Bools) -> float:
         return float((self.weights * values).sum() / self.weights.sum())
 

@@ -43,17 +43,18 @@ def training_densities(network: Network, scored: Scored) -> Floats:
 
 
 def mean_scores(scored: Scored, baseline: Floats) -> Summary:
-    def per_pair(probabilities: Floats) -> dict[str, Floats | Bools]:
+    def per_pair(probabilities: Floats, losses: Floats) -> dict[str, Floats | Bools]:
         return {
-            "log_loss": log_losses(scored.outcomes, probabilities),
+            "log_loss": losses,
             "brier": brier_losses(scored.outcomes, probabilities),
             "accuracy": (probabilities > 0.5) == scored.outcomes,
         }
 
-    own = per_pair(scored.probabilities)
+    own = per_pair(scored.probabilities, scored.losses)
+    plain = per_pair(baseline, log_losses(scored.outcomes, baseline))
     return Summary(
         {name: scored.mean(values) for name, values in own.items()},
-        {name: scored.mean(values) for name, values in per_pair(baseline).items()},
+        {name: scored.mean(values) for name, values in plain.items()},
         {name: standard_error(scored, values) for name, values in own.items()},
     )
 

@@ -124,3 +124,12 @@ def test_each_member_of_a_collection_is_scored_by_its_own_law():
     assert ((frame.edge_weight > 10) == (frame.mean_edge_weight > 10)).all()
     masses = stats.poisson.logpmf(frame.edge_weight, frame.mean_edge_weight)
     assert report.results.models[0].prediction.weights.log_loss == pytest.approx(-masses.mean())
+
+
+def test_a_chance_of_a_tie_that_rounds_to_one_has_a_finite_loss():
+    network = with_counts(lambda count: 5000 * (np.arange(count) % 2), 12)
+    report = checked(network, "er:weights=poisson", calibration_test=False)
+    frame, prediction = report.predictions(), report.results.models[0].prediction
+    assert (frame.probability == 1).all() and not prediction.impossible_pairs
+    expected = (frame.mean_edge_weight * (frame.edge_weight == 0)).mean()
+    assert prediction.log_loss == pytest.approx(expected)
