@@ -1,12 +1,14 @@
 """Reads a family's spec, such as `sbm:k=1..6`."""
 
 import re
+from typing import get_args
 
 import msgspec
 
 from gofreport.core.errors import InputError
 from gofreport.core.limits import MAX_MODELS
 from gofreport.models.families import FAMILIES, Family
+from gofreport.models.families.weighted.form import Law
 
 
 def split_spec(spec: str) -> tuple[str, str]:
@@ -47,6 +49,8 @@ def families_in(spec: str) -> list[tuple[str, Family]]:
         ]
     except msgspec.ValidationError as error:
         cause = str(error).replace(" - at `$.", " for `")
+        if cause.endswith("`weights`"):
+            cause = f"`weights` takes {', '.join(get_args(Law))}"
         raise InputError(f"Cannot read {spec!r}: {cause}.") from None
 
 

@@ -269,7 +269,8 @@ def _pair_values(network: Network, name: str, tails: Ints, heads: Ints) -> Float
         cure = (
             f"Choose from {some(covariates)}."
             if covariates
-            else "It has none: give --pairs, or a latitude and a longitude for each node."
+            else "It has none: give --pairs, which may be the network's own file if that lists "
+            "every pair, or a latitude and a longitude for each node."
         )
         raise InputError(f"The network has no pair covariate {key!r}. {cure}")
     if len(lacking := np.flatnonzero(covariates[key].lacking)):

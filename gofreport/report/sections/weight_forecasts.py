@@ -45,7 +45,7 @@ def _scores(scored: dict[str, Prediction], alpha: float) -> Table:
 def _transforms(scored: dict[str, Prediction], alpha: float, many: bool) -> Chart:
     drawn = {name: one.weights.transforms for name, one in scored.items() if one.weights}
     verdicts = {
-        name: sentences(transform_verdict(scored[name], alpha) or "The weights were not tested")
+        name: sentences(transform_verdict(scored[name], alpha) or "These curves were not tested")
         for name in drawn
     }
     panels = [
@@ -70,6 +70,7 @@ def _transforms(scored: dict[str, Prediction], alpha: float, many: bool) -> Char
         )
     ]
     columns = ["Model", "Among", "Level", "Share", "Expected", "Lower", "Upper"]
+    banded = any(curve.lower for curves in drawn.values() for curve in curves)
     title = "Weights against their forecasts"
     return Chart(
         name="weight-transform",
@@ -77,8 +78,9 @@ def _transforms(scored: dict[str, Prediction], alpha: float, many: bool) -> Char
         finding="" if many else "".join(verdicts.values()),
         caption="Each weight's place in its own forecast distribution (the randomised probability "
         "integral transform) should be uniform, and the line flat. A dip means that weights are "
-        "heavier than forecast, and a rise before it that they spread more. The band holds for "
-        "both of a model's curves at once, at 95%.",
+        "heavier than forecast, and a rise before it that they spread more."
+        + " The band holds for both of a model's curves at once, at 95%."
+        * banded,
         panels=panels,
         table=table("weight-transform", title, columns, rows),
     )

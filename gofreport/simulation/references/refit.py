@@ -10,6 +10,7 @@ from gofreport.simulation.replicates import Replicates
 from gofreport.simulation.streams import Streams
 
 EDGES_A_CENTRE, MOST_DRAWS = 10_000, 10
+MOST_EDGES_A_CENTRE = 100_000  # unless one draw has more
 
 
 class Refitted(ReferenceDistribution):
@@ -28,8 +29,16 @@ class Refitted(ReferenceDistribution):
     def in_its_own_way(cls, fit: Fit, way: Bootstrap, count: int, streams: Streams) -> "Refitted":
         sample, centring = way.start(streams.child("hub").rng())
         replicates = Replicates.sampled(sample, count, streams, fit.releases_gil)
+        # A poor law's draws may be far denser than the network, so a draw sets the cost.
+        edges = sample(streams.child("size").rng()).edge_count
         return cls(
-            replicates, fit.margins, fit.fitted, way.reason, centring=centring, keeps=way.kept
+            replicates,
+            fit.margins,
+            fit.fitted,
+            way.reason,
+            centring=centring,
+            keeps=way.kept,
+            centring_draws=min(max(MOST_EDGES_A_CENTRE // (edges + 1), 1), DRAWS_A_REFIT),
         )
 
     @classmethod

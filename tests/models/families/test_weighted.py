@@ -4,15 +4,18 @@ import json
 import networkx as nx
 import numpy as np
 import pytest
-from scipy import optimize
+from scipy import optimize, stats
 
 import gofreport
 from gofreport.core.errors import FitError, InputError
 from gofreport.core.network import Network
 from gofreport.core.pairs import PairSet
+from gofreport.models.families.weighted.design import Design
 from gofreport.models.families.weighted.form import Form
 from gofreport.models.families.weighted.labels import draw_weighted_labels
+from gofreport.models.families.weighted.newton import Newton, Point
 from gofreport.models.families.weighted.regression import WeightRegression
+from gofreport.models.families.weighted.responses import CountRows
 from gofreport.models.family_specs import families_in
 from gofreport.specs import baselines
 
@@ -263,3 +266,26 @@ def test_drawn_blocks_keep_a_true_family_and_a_given_number_binds(law):
     ).results.models
     assert true.p_value > 0.01
     assert few.verdict == "rejected"
+
+
+def test_a_drawn_mean_of_one_large_count_has_the_posteriors_upper_tail():
+    # Under a flat prior, a geometric count over its mean is exponential.
+    rows = CountRows("negbin", np.array([1e6]), 1.0, np.array([1e6]))
+    newton = Newton(Design(np.ones((1, 1)), np.zeros((0, 1), np.int32), 1), rows)
+    best, rng = Point(np.log([1e6]), 0.0, np.array([1e-6])), np.random.default_rng(0)
+    ratios = [1e6 / np.exp(newton.drawn(best, rng).parameters[0]) for _ in range(300)]
+    assert stats.kstest(ratios, "expon").pvalue > 0.001
+
+
+def test_terms_do_not_run_away_where_every_pair_has_a_tie():
+    network, _ = drawn("lognormal", "directed", np.random.default_rng(0))
+    tails, heads = network.pairs()
+    full = network.with_edges(tails, heads, 1 + network.weights_of(tails, heads))
+    details = fitted("gravity:pair=km", "lognormal", full).details
+    assert set(details.coefficients) == {"weight.edgecov.log(km)", "dispersion"}
+    assert not details.runaway
+
+
+def test_a_mistyped_law_is_told_the_laws():
+    with pytest.raises(InputError, match="takes poisson, negbin, hurdle, lognormal"):
+        families_in("er:weights=poison")

@@ -21,6 +21,8 @@ from gofreport.models.families.weighted.poisson_rates import PoissonRates
 from gofreport.models.families.weighted.regression import WeightRegression
 from gofreport.models.protocol import Fit
 
+ALL_TIED = "Every pair has a tie, so the terms bear on the weights alone."
+
 
 def estimator_of(network: Network, form: Form, law: Law) -> Estimator:
     if law == "poisson" and form.terms is None:
@@ -105,6 +107,9 @@ class WeightedModel:
         ties = (
             self.ties.details if self.ties else Details(notes=tuple(terms.notes if terms else ()))
         )
+        if self.ties and terms and self.network.edge_count == self.network.pair_count:
+            ties = replace(ties, coefficients={}, standard_errors={}, runaway=())
+            ties = replace(ties, notes=(*ties.notes, ALL_TIED))
         return replace(
             ties,
             coefficients={**ties.coefficients, **own.coefficients},

@@ -73,7 +73,8 @@ class Newton:
     def drawn(self, point: Point, rng: Generator) -> Point:
         """Nearly from the posterior, and with its skew: the maximum once the score has noise."""
         assert point.precisions is not None
-        noise = self.design.sums(rng.normal(0, np.sqrt(self.slopes(point).information.clip(0))))
+        information = self.slopes(point).information.clip(0)
+        noise = self.design.sums(self.rows.noise(information, point.log_dispersion, rng))
         noise += rng.normal(0, np.sqrt(point.precisions))
         return self.maximum(replace(point, tilt=noise), ACCEPTABLE)
 

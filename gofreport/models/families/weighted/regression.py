@@ -130,6 +130,10 @@ class WeightRegression:
         words += ", before its zeros are cut off." if self.law == "hurdle" else "."
         if self._at_bound and dispersion > MOST_TRUNCATED / 2:
             words += " The dispersion stopped at its bound, where counts are all but logarithmic."
+        elif self._at_bound and dispersion < 1:
+            words += (
+                " The dispersion stopped near 0: the fitted means leave no more than Poisson noise."
+            )
         return words
 
     @cached

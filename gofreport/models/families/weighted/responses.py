@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from gofreport.core.arrays import Bools, Floats, cached
 from gofreport.core.odds import log_chance_of_zero
@@ -69,6 +70,19 @@ class CountRows:
             information += pulls * (damping - ratios / chances)
         return Slopes(float(value), scores, information)
 
+    def noise(self, information: Floats, log_dispersion: float, rng: Generator) -> Floats:
+        """For each score, with mean 0 and the information as its variance.
+
+        However high a mean goes, a negative binomial score stays above −pairs / dispersion, so
+        noise beyond that would send the mean off. Gamma noise has the same bound.
+        """
+        deviations = np.sqrt(information)
+        if self.law == "poisson":
+            return rng.normal(0, deviations)
+        bounds = self.pairs * math.exp(-log_dispersion)
+        shapes = (bounds / deviations.clip(1e-30)).clip(1, 1e4) ** 2
+        return deviations * (shapes - rng.standard_gamma(shapes)) / np.sqrt(shapes)
+
 
 @dataclass(frozen=True, eq=False)
 class AmountRows:
@@ -91,3 +105,6 @@ class AmountRows:
         gaps, precision = self.logs - logs, math.exp(-log_dispersion)
         value = precision * (gaps @ gaps) + len(gaps) * (log_dispersion + math.log(2 * math.pi))
         return Slopes(-value / 2 - self.logs.sum(), precision * gaps, np.full(len(gaps), precision))
+
+    def noise(self, information: Floats, log_dispersion: float, rng: Generator) -> Floats:
+        return rng.normal(0, np.sqrt(information))
