@@ -110,6 +110,7 @@ class Likelihood:
     incomparable: str | None = None  # why it may not be ranked, as for a pseudo-likelihood
     error: float = 0  # the Monte Carlo standard error of the value
     observations: float = math.inf  # for BIC, where they are fewer than the free observed pairs
+    shrunk: bool = False  # the fit's own law is shrunk away from this maximum
 
 
 @dataclass(frozen=True)

@@ -219,7 +219,7 @@ def _regression_breaches(network: Network, fit: Fit) -> Iterator[str]:
             own = bernoulli_log_likelihood(1.0 * network.has_edges(*pairs), 1, chances)
         # Estimated labels are paid for on top.
         gap = 0 if own is None or stated.incomparable else stated.value - own
-        if gap > 0.01 or (gap < -0.01 and not fit.estimated_blocks):
+        if (gap > 0.01 and not stated.shrunk) or (gap < -0.01 and not fit.estimated_blocks):
             yield f"the log-likelihood is {stated.value:.6g}, but its odds give {own:.6g}"
     if fit.design and not fit.weights:
         rows = fit.design(*pairs)

@@ -100,7 +100,8 @@ class WeightedModel:
             return own
         ties = self.ties.likelihood()
         parameters = (own.parameters or 0) + (ties.parameters or 0)
-        return replace(own, value=own.value + ties.value, parameters=parameters)
+        value = own.value + ties.value
+        return replace(own, value=value, parameters=parameters, shrunk=self.form.by_node)
 
     def _details(self) -> Details:
         own, terms = self.estimator.details, self.form.terms
