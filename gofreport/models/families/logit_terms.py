@@ -285,6 +285,7 @@ def _pair_values(network: Network, name: str, tails: Ints, heads: Ints) -> Float
         raise InputError(
             f"`pair={name}` needs positive values, but that from {network.names[tails[row, 0]]!r} "
             f"to {network.names[heads[column]]!r} is {values[row, column]:g}. Mend it, or use "
-            f"`logit:pair={key}`, which takes no logarithm."
+            f"`logit:pair={key}`, which takes no logarithm. With `nodes=yes` and `weights=`, that "
+            "is otherwise the gravity model."
         )
     return np.log(np.where(values > 0, values, 1))
