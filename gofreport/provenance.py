@@ -242,6 +242,8 @@ def embedded_network(data: EmbeddedNetwork, summary: NetworkSummary) -> Network:
         values = np.array([number(text) for _, _, text in table], float)
         tables[name] = network.pair_table(places[:, 0], places[:, 1], values)
     network = network.with_pair_tables(tables)
+    if data.stated_order is None:
+        network = replace(network, node_set=replace(network.node_set, stated_order=None))
     uncut = network if data.largest_component else None
     if data.uncut:
         uncut = embedded_network(

@@ -20,11 +20,18 @@ from gofreport.core.series import Series
 from gofreport.models.abilities import Details, Draws, GeneratedSet
 from gofreport.models.by_part import NO_PAIRS, fit_of_parts, naming_part
 from gofreport.models.line_up import lines_up
-from gofreport.models.matching import FEWEST_LOOKS, Matching, looked_at, match
+from gofreport.models.matching import (
+    FEWEST_LOOKS,
+    MOST_LOOKS,
+    Matching,
+    have_weights,
+    looked_at,
+    match,
+)
 from gofreport.models.protocol import Fit, Refit
 from gofreport.models.samplers import checked_sampler, numbered_errors, redrawn
 from gofreport.models.supplied import digest
-from gofreport.readers import is_graph
+from gofreport.readers import is_graph, replicate_files
 from gofreport.readers.own_nodes import largest_component, on_own_nodes
 from gofreport.readers.replicates import opened_replicate, settle_ties
 from gofreport.results import Unlabelled
@@ -57,6 +64,20 @@ def fit_of_collection(
         drawn = redrawn(model, rng)
         sources += drawn if is_several(drawn) else [drawn]
     return _of_generated(sources, network, rng)
+
+
+def members_have_weights(model: Any, network: Joined) -> bool:
+    """Whether the first few networks that the model gives have weights."""
+    fullest = max(network.parts, key=lambda part: part.edge_count)
+    first: list[Any]
+    if not callable(model):
+        first = (replicate_files(model) if isinstance(model, Path) else list(model))[:FEWEST_LOOKS]
+    else:
+        if takes_a_graph(model):
+            model = _given(model, UsersGraph.of(fullest), fullest)
+        first = [redrawn(model, np.random.default_rng(i)) for i in range(FEWEST_LOOKS)]
+    drawn = [each for item in first for each in (item if is_several(item) else [item])]
+    return have_weights([looked_at(each, fullest) for each in drawn[:MOST_LOOKS]], fullest)
 
 
 def takes_a_graph(function: Callable[..., Any]) -> bool:
@@ -240,14 +261,16 @@ def _of_generated(sources: Sequence[Any], network: Joined, rng: Generator) -> Fi
     """Each is read as a random real one was, and gets that one's share of missing pairs."""
     check_limit(len(sources), MAX_REPLICATES, "generated networks", "Supply fewer.")
     drawn, lists = [], 0
+    weighted = network.weighted and members_have_weights(sources, network)
     for index, source in enumerate(sources):
         like = network.parts[rng.integers(len(network.parts))]
         try:
             treatment = match([looked_at(source, like)], like, False, rng).treatment
+            treatment = replace(treatment, weighted=weighted)
             with opened_replicate(source, like, with_attributes=like.bipartite) as raw:
                 settle_ties(raw, like, treatment)
                 lists += not raw.node_order
-                own = on_own_nodes(raw, like, False, rng)
+                own = on_own_nodes(raw, like, False, rng, weighted)
         except InputError as error:
             raise InputError(f"Generated network {index + 1}: {error}") from error.__cause__
         drawn.append(largest_component(own) if treatment.uncut else own)
@@ -261,7 +284,7 @@ def _of_generated(sources: Sequence[Any], network: Joined, rng: Generator) -> Fi
         f"supplied set of {len(drawn):,} generated networks",
         stored=GeneratedSet(drawn),
         details=Details(fingerprint=_fingerprint(drawn), notes=tuple(notes)),
-        weighted=all(each.weighted for each in drawn),
+        weighted=weighted,
         releases_gil=True,
     )
     return Matching(network, unlabelled="generated").told(fit)

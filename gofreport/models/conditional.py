@@ -11,6 +11,7 @@ from gofreport.core.arrays import Floats, Ints, Pairs, cached
 from gofreport.core.kernels import RandomState, below, inlined, kernel, random_state
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
+from gofreport.core.pairs import key_pairs, pair_keys
 from gofreport.models.abilities import Conditional, Sampler
 from gofreport.models.pair_hash import add, add_all, empty_table, holds, key_of, prefetch_key
 from gofreport.models.rewiring import BATCH, Chain, rewire
@@ -54,20 +55,35 @@ def guesses_for(network: Network) -> int:
     return POSTERIOR_DRAWS if network.size <= ONE_DRAW_ABOVE else 1
 
 
+def _evidence(network: Network) -> list[Network]:
+    """The network and, for a wave, its union with the last one.
+
+    Structure that lasts has shaped the last wave too, and a guess that ignored this would take new
+    ties that follow the old ones for closure. Structure that is new shows best in the wave alone.
+    """
+    if network.previous is None or network.weighted:
+        return [network]
+    last = network.previous.ties
+    keys = np.union1d(pair_keys(*last.edges), pair_keys(*network.edges))
+    return [network, last.with_edges(*key_pairs(keys))]
+
+
 def given_posterior_draws(
     network: Network,
     keeps: str,
     kept: tuple[Kept, ...],
-    draw: Callable[[Generator], tuple[Conditional, EdgeOdds]],
+    draw: Callable[[Network, Generator], tuple[Conditional, EdgeOdds]],
 ) -> Conditional:
-    """For hidden structure. `draw` gives the conditional draws, and the odds, for one guess at it.
+    """For hidden structure. `draw` guesses at it from some evidence, and gives draws and odds.
 
     One guess from the true posterior gives an exact test, but leaves a small network's verdict to
     the seed. So the replicates share several, which errs towards not rejecting.
     """
 
     def start(rng: Generator) -> tuple[Sampler, EdgeOdds]:
-        guesses = [draw(rng) for _ in range(guesses_for(network))]
+        seen = _evidence(network)
+        count = max(guesses_for(network), len(seen))
+        guesses = [draw(seen[index % len(seen)], rng) for index in range(count)]
         samplers = [(given.start(rng)[0], odds) for given, odds in guesses]
 
         def sample(rng: Generator) -> Network:

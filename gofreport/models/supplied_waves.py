@@ -13,7 +13,7 @@ from numpy.random import Generator
 from gofreport.core.arrays import cached
 from gofreport.core.errors import InputError
 from gofreport.core.joined import Joined
-from gofreport.core.network import Network, Past
+from gofreport.core.network import Network, Past, Treatment
 from gofreport.core.pairs import PairSet, pair_keys
 from gofreport.core.series import present, with_absent
 from gofreport.core.subgraphs import induced
@@ -22,8 +22,8 @@ from gofreport.models.by_part import fit_of_parts, naming_part
 from gofreport.models.collection_draws import is_several, takes_a_graph
 from gofreport.models.matching import Matching
 from gofreport.models.protocol import Fit
-from gofreport.models.samplers import fit_of_sampler
-from gofreport.models.supplied import fit_of_replicates
+from gofreport.models.samplers import draws_weights, fit_of_sampler
+from gofreport.models.supplied import fit_of_replicates, replicates_have_weights
 from gofreport.readers import replicate_files
 from gofreport.readers.alignment import by_name, hints_for
 from gofreport.readers.replicates import (
@@ -38,15 +38,30 @@ from gofreport.statistics.users_graph import UsersGraph, with_edge_data
 def fit_of_waves(source: Any, network: Joined, rng: Generator, labelled: bool | None) -> Fit:
     if labelled is False:
         raise InputError("A model of waves follows their nodes, so it cannot be unlabelled.")
-    return (_fit_of_function if callable(source) else _fit_of_lists)(source, network, rng)
+    weighted = network.weighted and waves_have_weights(source, network)
+    fit = _fit_of_function if callable(source) else _fit_of_lists
+    return fit(source, network, Treatment(weighted=weighted), rng)
 
 
-def _fit_of_function(function: Callable[..., Any], network: Joined, rng: Generator) -> Fit:
+def waves_have_weights(source: Any, network: Joined) -> bool:
+    """Whether the first few draws of the fullest transition have weights."""
+    index = int(np.argmax([part.edge_count for part in network.parts]))
+    part = network.parts[index]
+    with naming_part(network, index):
+        if callable(source):
+            return draws_weights(_step(source, _Transition(part)), part)
+        return replicates_have_weights(_by_transition(source, network)[index], part)
+
+
+def _fit_of_function(
+    function: Callable[..., Any], network: Joined, kept: Treatment, rng: Generator
+) -> Fit:
     """It draws a wave from the one before it or, if it takes only `rng`, from nothing."""
     fits = []
     for index, part in enumerate(network.parts):
         with naming_part(network, index):
-            fits.append(_fit_of_step(function, part, rng))
+            transition = _Transition(part, kept, from_previous=takes_a_graph(function))
+            fits.append(fit_of_sampler(_step(function, transition), part, rng, matching=transition))
     whole = replace(fit_of_parts(network, fits), description="supplied sampler of the next wave")
     if whole.sample:
         return whole
@@ -64,7 +79,7 @@ def _fit_of_function(function: Callable[..., Any], network: Joined, rng: Generat
     return replace(whole, chain=chain, parts=())
 
 
-def _fit_of_lists(given: Any, network: Joined, rng: Generator) -> Fit:
+def _by_transition(given: Any, network: Joined) -> list[Any]:
     """`given` has the replicates of each transition, or is those of the only one."""
     if isinstance(given, Path):
         lists = data_folders(given) or [given]
@@ -76,11 +91,15 @@ def _fit_of_lists(given: Any, network: Joined, rng: Generator) -> Fit:
             f"wave but the first, and not {len(lists)}. Give a list of lists, or a folder with a "
             "subfolder for each, simulated from the observed wave before it."
         )
-    fits = []
-    for index, (part, sources) in enumerate(zip(network.parts, lists, strict=True)):
+    return [replicate_files(each) if isinstance(each, str | Path) else each for each in lists]
+
+
+def _fit_of_lists(given: Any, network: Joined, kept: Treatment, rng: Generator) -> Fit:
+    fits, count = [], len(network.parts)
+    for index, listed in enumerate(_by_transition(given, network)):
+        part = network.parts[index]
         with naming_part(network, index):
-            listed = replicate_files(sources) if isinstance(sources, str | Path) else sources
-            fits.append(fit_of_replicates(listed, part, rng, matching=_Transition(part)))
+            fits.append(fit_of_replicates(listed, part, rng, matching=_Transition(part, kept)))
     fewest = min(len(fit.stored.networks) for fit in fits if fit.stored)
     digest = hashlib.sha256("".join(fit.details.fingerprint or "" for fit in fits).encode())
     return replace(
@@ -93,16 +112,12 @@ def _holds_replicates(item: Any) -> bool:
     return is_several(item) or (isinstance(item, str | Path) and Path(item).is_dir())
 
 
-def _fit_of_step(function: Callable[..., Any], part: Network, rng: Generator) -> Fit:
-    transition = _Transition(part, from_previous=takes_a_graph(function))
-
+def _step(function: Callable[..., Any], transition: "_Transition") -> Callable[[Generator], Any]:
     @wraps(function)
     def draw(rng: Generator) -> Any:
         return function(transition.graph.copy(), rng)
 
-    return fit_of_sampler(
-        draw if transition.from_previous else function, part, rng, matching=transition
-    )
+    return draw if takes_a_graph(function) else function
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,11 +163,13 @@ class _Transition(Matching):
         if self.from_previous and hasattr(obj, "nbunch_iter") and set(obj) > set(self.graph):
             obj = obj.subgraph(self.graph)  # nodes that join are not checked, whatever their names
         with opened_replicate(obj, frame, any_size=False) as raw:
-            treatment = part.reading.treatment
+            treatment = replace(part.reading.treatment, weighted=self.treatment.weighted)
             if self.from_previous or raw.weights is None or not (raw.weights > 1).any():
                 treatment = replace(treatment, min_weight=None)  # it already says which are ties
             settle_ties(raw, frame, treatment)
             if raw.named:
                 raw.node_order = None  # it need not have the nodes of other waves
-            placed = aligned(raw, frame)
-        return replace(part.with_edges(*by_name(placed, part).edges), reading=placed.reading)
+            placed = aligned(raw, frame, treatment.weighted)
+        own = by_name(placed, part)
+        drawn = part.with_edges(*own.edges, own.edge_weights if own.weighted else None)
+        return replace(drawn, reading=placed.reading)

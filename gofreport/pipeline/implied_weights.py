@@ -1,10 +1,11 @@
 """Reads the network with its weights, unasked, for models that have them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from gofreport.core.errors import InputError
+from gofreport.core.joined import join
 from gofreport.core.network import Network
 from gofreport.core.series import Series
 from gofreport.readers import NoWeights, as_network, can_be_read_again
@@ -25,8 +26,10 @@ def read_for(
         return as_network(source, **{**reading, "weighted": True})
     looks = [model.shows_weights for model in models if model.shows_weights]
     is_series = isinstance(source, Series) or said.get("waves") or said.get("collection")
-    if not looks or is_series or "min_weight" in said or not can_be_read_again(source):
+    if not looks or "min_weight" in said or not (is_series or can_be_read_again(source)):
         return as_network(source, **reading)
+    if is_series:
+        return _series_for(looks, as_network(source, **reading))
     plain, full = _attempt(source, reading), _attempt(source, {**reading, "weighted": True})
     chosen, seen = plain, full if isinstance(full, Network) else plain
     if isinstance(seen, Network) and _has_weights(full):
@@ -36,6 +39,18 @@ def read_for(
     if isinstance(chosen, InputError):
         raise chosen
     return chosen
+
+
+def _series_for(looks: Sequence[Callable[[Network], bool]], plain: Any) -> Network | Series:
+    if not (plain.reading.weights_ignored or plain.reading.repeats_merged):
+        return plain
+    full = _attempt(plain, {"weighted": True})
+    if isinstance(full, Series) and _has_weights(joined := join(full)):
+        for shows_weights in looks:
+            with suppress(InputError):
+                if shows_weights(joined):
+                    return full
+    return plain
 
 
 def _attempt(source: Any, reading: Mapping[str, Any]) -> Network | InputError:

@@ -24,6 +24,7 @@ from gofreport.readers.objects import is_graph
 from gofreport.readers.pair_covariates import PairsLike, with_pair_covariates
 from gofreport.readers.questions import Options, Question, spelt_out
 from gofreport.readers.series import is_several, read_series
+from gofreport.readers.series.tu_dataset import tu_files
 from gofreport.readers.sources import is_path
 
 SeriesLike: TypeAlias = Series | Iterable[NetworkLike] | Mapping[Any, NetworkLike]
@@ -218,6 +219,12 @@ def _kind(source: Any, options: Mapping[str, Any]) -> SeriesKind | None:
             f"{f'{source} is a folder. ' if is_path(source) and is_several(source) else ''}"
             "Several networks need --waves, for one network over time, or --collection, for "
             "separate networks. In Python, give them to gofreport.Waves or gofreport.Collection."
+        )
+    is_plain_path = is_path(source) and not (asked or options.keys() & {"layout", "columns"})
+    if is_plain_path and tu_files([Path(source)]):
+        raise InputError(
+            f"{source} holds several networks, in TUDataset's layout. Give --collection or, in "
+            "Python, gofreport.Collection. --layout edges reads its edges as one network."
         )
     return asked[0] if asked else None
 

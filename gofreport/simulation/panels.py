@@ -39,7 +39,8 @@ def panel(
     """`kept` marks the rows that the joint test keeps: the envelope is their hull."""
     observed, defined = curves.compared[0], np.isfinite(curves.compared).all(axis=0)
     finite = _without_noise(statistic, np.where(defined, curves.compared, 0))
-    limits = _limits(statistic, curves.drawn) if curves.adjusted else (-np.inf, np.inf)
+    strays = curves.adjusted or statistic.pooled == "scaled"
+    limits = _limits(statistic, curves.drawn) if strays else (-np.inf, np.inf)
     parts = statistic.share_of or 1
     whole = (statistic.counts or statistic.share_of) and np.array_equal(
         (curves.drawn * parts).round() / parts, curves.drawn, equal_nan=True

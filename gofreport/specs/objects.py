@@ -14,7 +14,7 @@ from gofreport.core.joined import Joined
 from gofreport.core.network import Network
 from gofreport.core.series import Series
 from gofreport.models.classifier import Classifier
-from gofreport.models.collection_draws import fit_of_collection, is_several
+from gofreport.models.collection_draws import fit_of_collection, is_several, members_have_weights
 from gofreport.models.forecasts import SuppliedForecasts
 from gofreport.models.foreign import recognise
 from gofreport.models.foreign.source import Foreign
@@ -27,7 +27,7 @@ from gofreport.models.supplied import (
     fit_of_replicates,
     replicates_have_weights,
 )
-from gofreport.models.supplied_waves import fit_of_waves
+from gofreport.models.supplied_waves import fit_of_waves, waves_have_weights
 from gofreport.models.user_code import (
     checked_fit,
     fit_draws_weights,
@@ -108,6 +108,9 @@ def of_draws(name: str, fit: Fitter, source: Any, spec: str | None = None) -> Ca
         return fit_of_collection(given, network, rng, labelled)
 
     def shows_weights(network: Network) -> bool:
+        if isinstance(network, Joined):
+            look = waves_have_weights if network.series == "waves" else members_have_weights
+            return look(source, network)
         if callable(source):
             return draws_weights(source, network)
         if is_array(source):

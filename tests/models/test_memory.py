@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gofreport import InputError, as_network
+from gofreport import InputError, Waves, as_network, check
 from gofreport.core.network import Network
 from gofreport.core.pairs import PairSet, pair_keys
 from gofreport.core.transitions import transitions
@@ -129,3 +129,17 @@ def test_a_node_without_an_old_tie_has_no_effect_on_keeping_one():
         graph.add_nodes_from(range(12, 20))
     (part,) = transitions(list(map(as_network, graphs)))
     assert fitted("beta", part).likelihood().parameters == 20 + 12
+
+
+def test_groups_that_last_are_not_taken_for_closure():
+    """The few new ties hardly show the groups, but they follow the old ties, which do."""
+    rng, groups, spec = np.random.default_rng(0), np.arange(40) % 2, "memory:dcsbm"
+    chances, inside = np.where(groups[:, None] == groups, 0.1, 0.005), []
+    for _ in range(4):
+        first = np.triu(rng.random(chances.shape) < 4 * chances, 1)
+        second = np.triu(rng.random(chances.shape) < np.where(first, 0.7, chances / 1.5), 1)
+        waves = Waves([1 * (each | each.T) for each in (first, second)])
+        report = check(waves, spec, 39, statistics=["closed_paths"], cv="none", jobs=1)
+        found = report[spec].statistics["closed_paths"]
+        inside.append(found.observed[0] <= found.upper[0])
+    assert sum(inside) >= 3

@@ -82,8 +82,8 @@ class TiesByBlocks:
     def keeping_drawn(self, network: Network, count: int | None) -> Conditional:
         """Conditional draws for labels that are themselves drawn, with up to `count` a side."""
 
-        def draw(rng: Generator) -> tuple[Conditional, EdgeOdds]:
-            labels = draw_labels(self.searched(network, rng), self.corrected, count, rng)
+        def draw(seen: Network, rng: Generator) -> tuple[Conditional, EdgeOdds]:
+            labels = draw_labels(self.searched(seen, rng), self.corrected, count, rng)
             return self.keeping(network, split_by_side(network, labels))
 
         keeps, kept = self.in_words(network)

@@ -68,10 +68,10 @@ class Latent(Family, frozen=True):
             columns = nodes[:, :, None] * width + np.arange(width)
             return design_rows(columns.reshape(len(tails), -1), slopes)
 
-        def draw(rng: Generator) -> tuple[Conditional, EdgeOdds]:
-            drawn = EdgeOdds.of_matrix(
-                expit(draw_log_odds(network, senders, receivers, rng).clip(-30, 30))
-            )
+        def draw(seen: Network, rng: Generator) -> tuple[Conditional, EdgeOdds]:
+            denser = logit(smoothed_density(seen)) - logit(smoothed_density(network))
+            values = draw_log_odds(seen, senders, receivers, rng) - denser
+            drawn = EdgeOdds.of_matrix(expit(values.clip(-30, 30)))
             return keeping_degrees(network, odds=drawn.table), drawn
 
         keeps = "every degree, and are weighted by positions drawn from their posterior"

@@ -87,7 +87,8 @@ def _survivors(results: Results, best: str | None) -> str:
     kept, rejected, open_ = named("not rejected"), named("rejected"), named("inconclusive")
     undecided = f"No verdict was reached for {listed(open_)}" if open_ else None
     if not kept and not open_:
-        return "Every model is rejected: each misses something in this network"
+        data = "these networks" if results.network.series else "this network"
+        return f"Every model is rejected: each misses something in {data}"
     return sentences(
         f"Not rejected: {listed(kept)}" if kept else None,
         "Every model with a verdict is rejected" if rejected and not kept else None,

@@ -242,6 +242,9 @@ def test_tu_dataset_is_read_from_any_of_its_forms():
         found = Collection(source)
         assert edges(found) == [{("1", "2")}, {("4", "5"), ("5", "6")}]
         assert [each.attributes["node_label"] for each in found] == [tuple("001"), tuple("200")]
+    with pytest.raises(InputError, match=r"holds several networks.*--collection"):
+        read_network(paths[0])
+    assert read_network(paths[0], layout="edges").edge_count == 3
     write(paths[0], "3, 4")
     with pytest.raises(InputError, match="from 3 to 4 joins two graphs"):
         Collection("X")

@@ -44,7 +44,7 @@ class WeightsByBlocks(TiesByBlocks):
             drawn = draw_weighted_labels(network, self.law, self.corrected, count, rng)
             return split_by_side(network, drawn)
 
-        def given(rng: Generator) -> tuple[Conditional, EdgeOdds]:
+        def given(_: Network, rng: Generator) -> tuple[Conditional, EdgeOdds]:
             blocks = labels(rng)
             draws = keeping_weight(network, blocks, self.corrected)
             assert draws
