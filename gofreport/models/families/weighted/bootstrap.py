@@ -18,6 +18,8 @@ from gofreport.models.families.weighted.form import TWO_PARTS, Estimator, Law, l
 from gofreport.models.protocol import Bootstrap, Fit, Fitter
 from gofreport.models.weighted_draws import Weighted
 
+MOST_PAIRS_REDRAWN = 100_000  # under `negbin`, where a world's regression may visit every pair
+
 
 @dataclass(frozen=True)
 class World:
@@ -73,9 +75,10 @@ def bootstrap(
     hidden: bool,
 ) -> Bootstrap:
     """`ties` says what the worlds keep of the ties, and `hidden` that they differ in blocks."""
+    costly = law == "negbin" and network.pair_count > MOST_PAIRS_REDRAWN
 
     def start(rng: Generator) -> tuple[Sampler, Fitter]:
-        worlds = [draw(rng) for _ in range(guesses_for(network))]
+        worlds = [draw(rng) for _ in range(1 if costly else guesses_for(network))]
 
         def sample(rng: Generator) -> Network:
             drawn = worlds[world := int(rng.integers(len(worlds)))].sample(rng)
