@@ -31,11 +31,9 @@ def read_for(
     if is_series:
         return _series_for(looks, as_network(source, **reading))
     plain, full = _attempt(source, reading), _attempt(source, {**reading, "weighted": True})
-    chosen, seen = plain, full if isinstance(full, Network) else plain
-    if isinstance(seen, Network) and _has_weights(full):
-        for shows_weights in looks:
-            with suppress(InputError):  # a fault of the model is reported in its turn
-                chosen = full if shows_weights(seen) else chosen
+    seen = full if isinstance(full, Network) else plain
+    implied = isinstance(seen, Network) and _has_weights(full) and _any_shows(looks, seen)
+    chosen = full if implied else plain
     if isinstance(chosen, InputError):
         raise chosen
     return chosen
@@ -46,11 +44,16 @@ def _series_for(looks: Sequence[Callable[[Network], bool]], plain: Any) -> Netwo
         return plain
     full = _attempt(plain, {"weighted": True})
     if isinstance(full, Series) and _has_weights(joined := join(full)):
-        for shows_weights in looks:
-            with suppress(InputError):
-                if shows_weights(joined):
-                    return full
+        return full if _any_shows(looks, joined) else plain
     return plain
+
+
+def _any_shows(looks: Sequence[Callable[[Network], bool]], network: Network) -> bool:
+    for shows_weights in looks:
+        with suppress(Exception, SystemExit):  # a fault of the model is reported in its turn
+            if shows_weights(network):
+                return True
+    return False
 
 
 def _attempt(source: Any, reading: Mapping[str, Any]) -> Network | InputError:
