@@ -76,7 +76,8 @@ def members_have_weights(model: Any, network: Joined) -> bool:
         if takes_a_graph(model):
             model = _given(model, UsersGraph.of(fullest), fullest)
         first = [redrawn(model, np.random.default_rng(i)) for i in range(FEWEST_LOOKS)]
-    drawn = [each for item in first for each in (item if is_several(item) else [item])]
+    groups: list[Any] = [item if is_several(item) else [item] for item in first]
+    drawn = [each for group in groups for each in group]
     return have_weights([looked_at(each, fullest) for each in drawn[:MOST_LOOKS]], fullest)
 
 
