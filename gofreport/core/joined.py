@@ -83,9 +83,14 @@ class Joined(Network):
     def part(self, index: int) -> Network:
         """One of `parts`, without keeping them all."""
         like, nodes = self.layout.observed[index], self.numbers[index]
-        counts = self.indptr[nodes + 1] - self.indptr[nodes]
-        indptr = np.concatenate([[0], counts.cumsum()])
-        entries = np.arange(indptr[-1]) + (self.indptr[nodes] - indptr[:-1]).repeat(counts)
+        entries: slice | Ints
+        if len(nodes) and nodes[-1] - nodes[0] < len(nodes):  # all in a row, as with one side
+            starts = self.indptr[nodes[0] : nodes[-1] + 2]
+            indptr, entries = starts - starts[0], slice(starts[0], starts[-1])
+        else:
+            counts = self.indptr[nodes + 1] - self.indptr[nodes]
+            indptr = np.concatenate([[0], counts.cumsum()])
+            entries = np.arange(indptr[-1]) + (self.indptr[nodes] - indptr[:-1]).repeat(counts)
         return Network(
             like.node_set,
             indptr,
@@ -158,11 +163,24 @@ class Joined(Network):
         return sums
 
     def observed_counts(self, tail_class: Ints, head_class: Ints) -> Floats:
-        counts = np.zeros((tail_class.max() + 1, head_class.max() + 1))
-        for part, nodes in zip(self.parts, self.numbers, strict=True):
-            rows, tails = np.unique(tail_class[nodes], return_inverse=True)
-            columns, heads = np.unique(head_class[nodes], return_inverse=True)
-            counts[np.ix_(rows, columns)] += part.observed_counts(tails, heads) if len(nodes) else 0
+        """The parts that lack no pair are counted all at once."""
+        shape, part_of = (tail_class.max() + 1, head_class.max() + 1), self.layout.part_of
+        is_whole = np.array([not each for each in self._missing_in])
+        whole, sides = is_whole[part_of].astype(float), self.sides
+        tails, heads = (
+            sparse.csr_array((whole, (2 * part_of + side, classes)), (2 * len(is_whole), count))
+            for side, classes, count in (
+                (sides, tail_class, shape[0]),
+                (sides ^ self.bipartite, head_class, shape[1]),
+            )
+        )
+        counts: Floats = (tails.T @ heads).toarray()
+        np.subtract.at(counts, (tail_class, head_class), whole * (not self.bipartite))
+        for index in np.flatnonzero(~is_whole):
+            if len(nodes := self.numbers[index]):
+                rows, tails = np.unique(tail_class[nodes], return_inverse=True)
+                columns, heads = np.unique(head_class[nodes], return_inverse=True)
+                counts[np.ix_(rows, columns)] += self.parts[index].observed_counts(tails, heads)
         return counts
 
     def __reduce__(self) -> Any:

@@ -100,9 +100,13 @@ def measure(
         return curves, counts, watched_degrees(drawn, network)
 
     releases_gil = all(each.compiled for each in statistics)
-    rows = [reduce(network, replicates.streams.child("observed").rng())]
+    rng = replicates.streams.child("observed").rng()
+    rows = [reduce(network, rng)]
     distinct, places = replicates.distinct()
-    rows += distinct.map(reduce, workers, "replicates", releases_gil)
+    if replicates.codes is None or refit:
+        rows += distinct.map(reduce, workers, "replicates", releases_gil)
+    else:  # nothing is drawn, and a stream for each tiny network is costly
+        rows += [reduce(distinct.get(index, rng), rng) for index in range(distinct.count)]
     chosen = np.append(0, places + 1)
     curves, centres = {}, {}
     for index, each in enumerate(statistics):

@@ -13,6 +13,7 @@ from gofreport.core.errors import InputError
 from gofreport.core.limits import MAX_MODELS
 from gofreport.models.family_specs import split_spec
 from gofreport.models.forecasts import SuppliedForecasts
+from gofreport.models.foreign import is_foreign_fit
 from gofreport.models.rates import Rates
 from gofreport.models.supplied import (
     Supplied,
@@ -96,4 +97,5 @@ def _is_named_model(item: Any) -> bool:
         isinstance(item, dict | Rates | Supplied | SuppliedForecasts)
         or callable(getattr(item, "fit", None))
         or inspect.isfunction(item)
+        or is_foreign_fit(item)
     )

@@ -11,6 +11,7 @@ import gofreport
 from gofreport import Collection, InputError
 from gofreport.core.joined import join
 from gofreport.core.pairs import GroupRule, PairSet
+from tests.waves import random_graphs
 from validation.many_networks import World
 
 QUICK = {"jobs": 1, "progress": False}
@@ -273,3 +274,14 @@ def test_a_level_that_few_nodes_have_is_not_shown_for_being_in_many_waves():
     report = gofreport.check(gofreport.Waves(waves), "er", 19, **QUICK)
     assert "mixing:kind" in report.results.models[0].statistics
     assert "rare" not in str(report.to_dict())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_pairs_are_counted_alike_in_whole_members_and_in_those_that_lack_some(kind):
+    rng = np.random.default_rng(0)
+    first, *others = map(gofreport.as_network, random_graphs(rng, kind))
+    lacking = first.hide(PairSet.of(*np.array(first.edges)[:, :5], first.directed))
+    joined = join(Collection([lacking, *others]))
+    tails, heads = rng.integers(3, size=joined.size), rng.integers(5, size=joined.size)
+    expected = np.eye(3)[tails].T @ joined.observed_mask() @ np.eye(5)[heads]
+    assert np.array_equal(joined.observed_counts(tails, heads), expected)

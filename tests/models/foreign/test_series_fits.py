@@ -15,6 +15,7 @@ from scipy.stats import chisquare
 import gofreport
 from gofreport.core.joined import join
 from gofreport.models.foreign import read_ergm, recognise
+from tests.waves import random_graphs
 
 pytestmark = pytest.mark.tools
 QUICK = {"cv": "none", "jobs": 1}
@@ -203,3 +204,14 @@ def test_small_members_are_drawn_exactly(ergmx):
     due = np.bincount(every[:, 0].astype(int), softmax(every @ theirs.params)) * 4000
     assert chisquare(np.bincount(counts[:, :-1, 0].astype(int).ravel()), due).pvalue > 0.001
     assert list(draws.terms.observed) == ["N(1)~edges", "N(1)~triangle"]
+
+
+def test_a_fit_of_ergmx_may_share_a_list_with_specs():
+    ergmx = pytest.importorskip("ergmx")
+    graphs = random_graphs(np.random.default_rng(1), "directed", absent=0)
+    fit = ergmx.btergm(graphs, "edges + memory(type='stability')", R=5, seed=1)
+    report = gofreport.check(
+        gofreport.Waves(graphs), [fit, "memory:er"], 19, statistics=["triangles"], jobs=1
+    )
+    assert [each.built_in for each in report.results.models] == [False, True]
+    assert all(each.p_value for each in report.results.models)
