@@ -14,7 +14,7 @@ test: $(VENV)/.test
 bounds: $(VENV)/.test
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/build/bounds $(BIN)/python -m pytest $(PYTEST_OPTIONS) \
 		tests/core/test_network.py tests/statistics tests/models/families \
-		tests/models/test_conditional.py tests/prediction/test_calibration.py
+		tests/models/test_conditional.py tests/models/test_count_draws.py tests/prediction/test_calibration.py
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
