@@ -8,12 +8,16 @@ from gofreport.simulation.references.distribution import Cautions
 
 
 def judge(
-    extreme: bool, sound: bool, cautions: Cautions, panels: Iterable[StatisticResult]
+    extreme: bool,
+    sound: bool,
+    cautions: Cautions,
+    panels: Iterable[StatisticResult],
+    parts_vary: bool = False,
 ) -> tuple[Verdict, list[Diagnosis]]:
     """The verdict, and what a reader must know beside it.
 
     `extreme` says that the p-value is at most the level, and `sound` that the replicates are fit
-    for a test.
+    for a test. The parts of a series may vary though their pooled curves do not.
     """
     found, tested = [], [each for each in panels if each.role != "fitted"]
     verdict: Verdict = "rejected" if extreme else "not rejected"
@@ -33,7 +37,7 @@ def judge(
     if not tested:
         message = "The fit matched every statistic asked for, so none can test it. Ask for others."
         found.append(Diagnosis(kind="nothing varies", message=message))
-    elif not any(each.varies for each in tested):
+    elif not (parts_vary or any(each.varies for each in tested)):
         message = (
             "Nothing could vary: every replicate has the observed network's statistics, so the "
             "test says nothing for or against the model."

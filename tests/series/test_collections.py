@@ -285,3 +285,11 @@ def test_pairs_are_counted_alike_in_whole_members_and_in_those_that_lack_some(ki
     tails, heads = rng.integers(3, size=joined.size), rng.integers(5, size=joined.size)
     expected = np.eye(3)[tails].T @ joined.observed_mask() @ np.eye(5)[heads]
     assert np.array_equal(joined.observed_counts(tails, heads), expected)
+
+
+def test_members_that_vary_are_not_said_to_be_constant():
+    pairs = [nx.path_graph(2) if i % 3 else nx.empty_graph(2) for i in range(12)]
+    options = {"statistics": "degree", "cv": None, "jobs": 1}
+    model = gofreport.check(gofreport.Collection(pairs), "logit", 39, **options)["logit"]
+    assert not model.statistics["degree"].varies
+    assert model.p_value < 1 and not model.diagnoses

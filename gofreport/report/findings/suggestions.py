@@ -101,7 +101,7 @@ def suggestions_table(results: Results) -> Iterator[Table]:
             "Each term was tried on top of its model and of the terms above it. The gain "
             "estimates the rise in log-likelihood, in nats, less a cost for each parameter. The "
             "p-value allows for every term tried. A term that fits better is not thereby the "
-            "cause of the ties. Terms with brackets are for R's ergm."
+            "cause of the ties. Terms with brackets are for an ERGM's formula."
             + " For a model of weights, a term's gain is in telling which ties are heavy, and "
             "understates that in the weights' likelihood. A law of counts is tried with the other "
             "terms only where the model can be fitted with them."
