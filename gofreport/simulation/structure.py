@@ -107,7 +107,7 @@ def with_structure(
 
     sound = not any(each.kind in NO_VERDICT for each in diagnoses)
     sound &= fit.details.converged or not reference.tests_parameters
-    vary = bool(by_network and test.p_values.min() < 1)
+    vary = bool(measured.parts and test.p_values.min() < 1)
     verdict, cautions = judge(not kept[0], sound, reference.cautions, panels.values(), vary)
     result = replace(
         result,
