@@ -1,6 +1,7 @@
 """The options of reading reach the command line, the audit and `verify`."""
 
 import html
+import re
 import shlex
 from pathlib import Path
 
@@ -45,8 +46,8 @@ def test_every_assumption_is_in_the_summary_and_above_the_first_verdict(write):
     report = gofreport.check(ties, "er", **QUICK)
     assumptions = report.results.network.assumptions
     assert len(assumptions) == 3
-    header = html.unescape(report.render(".html").decode()).partition("</header>")[0]
-    for text in (" ".join(report.summary().split()), header.partition("<header")[2]):
+    header = report.render(".html").decode().partition("</header>")[0].partition("<header")[2]
+    for text in (" ".join(report.summary().split()), html.unescape(re.sub("<.*?>", "", header))):
         assert all(sentence in text for sentence in (*assumptions, "1 repeat merged."))
 
 
