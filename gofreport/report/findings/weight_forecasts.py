@@ -52,5 +52,5 @@ def _worst(scores: WeightScores) -> str:
     found, expected = told_apart(percent, 2, *both)
     return (
         f": {found} of {curve.among} are in the {'top' if top else 'bottom'} {percent(level)} of "
-        f"their forecast distribution, where {expected} are expected"
+        f"their forecast distribution, against {expected} under a true model"
     )
