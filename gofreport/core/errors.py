@@ -38,10 +38,13 @@ def refuse_unknown(
 ) -> None:
     """For keywords that `caller` passes on to `callee`, after a first argument of its own."""
     own, passed = (list(inspect.signature(each).parameters) for each in (caller, callee))
+    _refuse_others(keywords, passed[1:], caller.__name__, own[:-1] + passed[1:])
+
+
+def _refuse_others(keywords: Iterable[str], known: list[str], name: str, likely: list[str]) -> None:
     for keyword in keywords:
-        if keyword not in passed[1:]:
-            guess = suggestion(keyword, own[:-1] + passed[1:])
-            raise InputError(f"`{caller.__name__}` has no option {keyword!r}.{guess}")
+        if keyword not in known:
+            raise InputError(f"`{name}` has no option {keyword!r}.{suggestion(keyword, likely)}")
 
 
 def naming_keywords(function: Callable[P, T]) -> Callable[P, T]:
@@ -50,10 +53,7 @@ def naming_keywords(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
-        for keyword in keywords:
-            if keyword not in known:
-                guess = suggestion(keyword, known)
-                raise InputError(f"`{function.__name__}` has no option {keyword!r}.{guess}")
+        _refuse_others(keywords, known, function.__name__, known)
         return function(*arguments, **keywords)
 
     return checked

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from gofreport.core.arrays import Floats, Ints, cached
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
-from gofreport.core.pairs import pair_keys
+from gofreport.core.pairs import keys_as
 from gofreport.core.weight_law import WeightLaw
 
 
@@ -64,7 +64,7 @@ class MixedLaw:
             drawn = [each(rng) for each in samplers]
             tails, heads = np.hstack([each.edges for each in drawn])
             # A pair's two directions follow one law, which keeps its reciprocity.
-            keys = pair_keys(np.minimum(tails, heads), np.maximum(tails, heads))
+            keys = keys_as(False, tails, heads)
             dyads, dyad = np.unique(keys, return_inverse=True)
             chosen = rng.choice(len(drawn), len(dyads), p=self.proportions)[dyad]
             kept = chosen == np.repeat(range(len(drawn)), [each.edge_count for each in drawn])

@@ -12,6 +12,13 @@ def pair_keys(tails: Ints, heads: Ints) -> Ints:
     return (np.asarray(tails, np.int64) << 32) | heads
 
 
+def keys_as(directed: bool, tails: Ints, heads: Ints) -> Ints:
+    """`pair_keys`, but unless `directed` a pair has one key, whichever end comes first."""
+    if directed:
+        return pair_keys(tails, heads)
+    return pair_keys(np.minimum(tails, heads), np.maximum(tails, heads))
+
+
 def key_pairs(keys: Ints) -> Pairs:
     return (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
 

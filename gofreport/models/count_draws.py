@@ -8,7 +8,7 @@ from numpy.random import Generator
 from gofreport.core.arrays import Floats, Ints, cached
 from gofreport.core.kernels import RandomState, below, kernel, random_state, uniform
 from gofreport.core.network import Network
-from gofreport.core.pairs import distinct, key_pairs, pair_keys
+from gofreport.core.pairs import distinct, key_pairs, keys_as
 from gofreport.models.abilities import Conditional
 from gofreport.models.conditional import FEWEST_MOVES, members, slot_layout, table_of_missing
 from gofreport.models.pair_hash import holds, key_of
@@ -42,12 +42,6 @@ def keeping_weight(network: Network, blocks: Ints, strengths: bool) -> Condition
     )
 
 
-def _keys(network: Network, tails: Ints, heads: Ints) -> Ints:
-    if network.directed:
-        return pair_keys(tails, heads)
-    return pair_keys(np.minimum(tails, heads), np.maximum(tails, heads))
-
-
 def _tallied(keys: Ints) -> tuple[Ints, Floats]:
     keys = np.sort(keys)
     starts = np.flatnonzero(np.diff(keys, prepend=-1))
@@ -72,7 +66,7 @@ class _Multinomial:
             first, sizes = starts[units], starts[units + 1] - starts[units]
             tails, heads = nodes[first + (rng.random(units.shape) * sizes).astype(int)]
             placed = self.network.is_observed(tails, heads)
-            found.append(_keys(self.network, tails[placed], heads[placed]))
+            found.append(keys_as(self.network.directed, tails[placed], heads[placed]))
             units = units[:, ~placed]
         if found[1:] or not parts:
             parts.append(_tallied(np.concatenate(found)))
@@ -83,7 +77,7 @@ class _Multinomial:
     def _layout(self) -> tuple[tuple[Ints, Ints, Ints], list[tuple[Ints, int]]]:
         network, (tails, heads) = self.network, self.network.edges
         nodes, starts = members(self.blocks, self.blocks.max() + 1)
-        keys = _keys(network, self.blocks[tails], self.blocks[heads])
+        keys = keys_as(network.directed, self.blocks[tails], self.blocks[heads])
         used = distinct(keys)
         totals = np.bincount(used.searchsorted(keys), network.edge_weights).astype(np.int64)
         between = np.array(key_pairs(used))
@@ -91,7 +85,9 @@ class _Multinomial:
         for (r, s), total in zip(between.T[crowded], totals[crowded], strict=True):
             ends = np.meshgrid(*(nodes[starts[block] : starts[block + 1]] for block in (r, s)))
             seen = network.is_observed(*ends)
-            listed.append((distinct(_keys(network, ends[0][seen], ends[1][seen])), total))
+            listed.append(
+                (distinct(keys_as(network.directed, ends[0][seen], ends[1][seen])), total)
+            )
         return (nodes, starts, np.repeat(between[:, ~crowded], totals[~crowded], axis=1)), listed
 
 
@@ -135,7 +131,7 @@ class _UnitSwaps:
 
     def __call__(self, rng: Generator) -> Network:
         ends = self.moved(rng).ends
-        keys, weights = _tallied(_keys(self.network, ends[::2], ends[1::2]))
+        keys, weights = _tallied(keys_as(self.network.directed, ends[::2], ends[1::2]))
         return self.network.with_edges(*key_pairs(keys), weights)
 
     def moved(self, rng: Generator) -> "_UnitSwaps":

@@ -8,7 +8,7 @@ import numpy as np
 from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network
-from gofreport.core.pairs import distinct, key_pairs, pair_keys
+from gofreport.core.pairs import distinct, key_pairs, keys_as
 from gofreport.readers.alignment import align, hints_for
 from gofreport.readers.objects import (
     column_frame,
@@ -249,7 +249,7 @@ def _merged(
         labels = None if labels is None else labels[possible]
     assert raw.weights is not None
     scale = _checked_scale(raw, raw.weights, scale)
-    keys = _keys(raw, network)
+    keys = keys_as(network.directed, raw.tails, raw.heads)
     order = np.argsort(keys)
     keys, values = keys[order], raw.weights[order]
     labels = None if labels is None else labels[order]
@@ -269,14 +269,8 @@ def _merged(
     return ForecastRows(*key_pairs(keys), values, scale, labels, column, tuple(notes))
 
 
-def _keys(raw: RawGraph, network: Network) -> Ints:
-    if network.directed:
-        return pair_keys(raw.tails, raw.heads)
-    return pair_keys(np.minimum(raw.tails, raw.heads), np.maximum(raw.tails, raw.heads))
-
-
 def _distinct(raw: RawGraph, network: Network) -> Ints:
-    return distinct(_keys(raw, network))
+    return distinct(keys_as(network.directed, raw.tails, raw.heads))
 
 
 def covers(network: Network, tails: Ints, heads: Ints) -> bool:

@@ -14,7 +14,7 @@ from scipy import sparse
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network, PairTable
-from gofreport.core.pairs import among, distinct, key_pairs, pair_keys
+from gofreport.core.pairs import among, distinct, key_pairs, keys_as, pair_keys
 from gofreport.readers.alignment import align, hints_for, is_one_side_by_the_other
 from gofreport.readers.cells import is_number, number, visible
 from gofreport.readers.matrix import Matrix
@@ -178,12 +178,6 @@ def _nodes(network: Network, names: Sequence[str], side: int) -> Ints:
     return np.array([index.get(name, -1) for name in names], np.int32)
 
 
-def _keys(network: Network, tails: Ints, heads: Ints) -> Ints:
-    if network.directed:
-        return pair_keys(tails, heads)
-    return pair_keys(np.minimum(tails, heads), np.maximum(tails, heads))
-
-
 def _table(entries: _Entries, network: Network, notes: list[str]) -> PairTable | None:
     """None for the values from which the edges were made, which would explain them all."""
     name, names = entries.name, (entries.tail_names, entries.head_names)
@@ -191,7 +185,7 @@ def _table(entries: _Entries, network: Network, notes: list[str]) -> PairTable |
     strangers = set(compress([*names[0], *names[1]], np.concatenate(nodes) < 0))
     tails, heads = nodes[0][entries.tails], nodes[1][entries.heads]
     kept = (tails >= 0) & (heads >= 0) & network.is_pair(tails, heads)
-    keys, values = _keys(network, tails[kept], heads[kept]), entries.values[kept]
+    keys, values = keys_as(network.directed, tails[kept], heads[kept]), entries.values[kept]
     is_known = np.isfinite(values)
     unknown, keys, values = keys[~is_known], keys[is_known], values[is_known]
     if entries.rest_are_zero:
@@ -264,7 +258,7 @@ def _check_complete(name: str, network: Network, known: Ints, strangers: set[str
     gaps: list[int] = []
     for node in np.flatnonzero(sent + received * (not network.directed) < due)[:_NAMED_PAIRS]:
         ends = np.full(size, node), everyone
-        keys = _keys(network, *ends)
+        keys = keys_as(network.directed, *ends)
         gaps += keys[network.is_observed(*ends) & ~among(keys, known)].tolist()
     absent = [network.names[i] for i in np.flatnonzero((sent + received == 0) & (due > 0))]
     raise InputError(

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gofreport.core.arrays import Bools, Floats, Ints
+from gofreport.core.arrays import Bools, Floats
 from gofreport.core.errors import InputError
-from gofreport.core.pairs import distinct, key_pairs, pair_keys
+from gofreport.core.pairs import distinct, key_pairs, keys_as, pair_keys
 from gofreport.readers import ties
 from gofreport.readers.questions import Options, Question
 from gofreport.readers.raw_graph import RawGraph
@@ -63,15 +63,11 @@ def _totals(raw: RawGraph) -> tuple[Floats, Floats]:
     """For each pair with a known entry, the sums of those that are listed each way."""
     known = (raw.tails != raw.heads) & ~ties.is_unseen(raw)
     tails, heads, values = raw.tails[known], raw.heads[known], _values(raw)[known]
-    keys, pairs = np.unique(_unordered(tails, heads), return_inverse=True)
+    keys, pairs = np.unique(keys_as(False, tails, heads), return_inverse=True)
     forward, back = (
         np.bincount(pairs[way], values[way], len(keys)) for way in (tails < heads, tails > heads)
     )
     return forward.astype(float), back.astype(float)
-
-
-def _unordered(tails: Ints, heads: Ints) -> Ints:
-    return pair_keys(np.minimum(tails, heads), np.maximum(tails, heads))
 
 
 def _agree(forward: Floats, back: Floats) -> Bools:
@@ -95,7 +91,7 @@ def add_up(raw: RawGraph, directed: bool) -> int:
         _drop_mirror_images(raw)
     values, tails, heads = _values(raw), raw.tails, raw.heads
     known = (tails != heads) & ~np.isnan(values)
-    listed = pair_keys(tails, heads) if directed else _unordered(tails, heads)
+    listed = keys_as(directed, tails, heads)
     keys, pairs = np.unique(listed[known], return_inverse=True)
     ends, added = key_pairs(keys), len(pairs) - len(keys)
     if added and raw.weights is None:
