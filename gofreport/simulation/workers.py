@@ -20,7 +20,9 @@ import cloudpickle
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from gofreport.core.arrays import cached
 from gofreport.core.errors import InputError
+from gofreport.simulation.forks import Forks, can_fork
 from gofreport.simulation.processes import Process
 
 T = TypeVar("T")
@@ -34,6 +36,10 @@ CONNECT = 5
 
 LARGEST_PAYLOAD = 100_000_000
 BATCHES_A_CLUSTER_THREAD = 16
+
+
+class _Bar(tqdm):
+    monitor_interval = 0  # its thread would rule out forks
 
 
 class Workers:
@@ -63,12 +69,24 @@ class Workers:
     def __exit__(self, *failure: Any) -> None:
         while self._processes:
             self._processes.pop().kill()
+        if forks := vars(self).pop("_forks", None):
+            forks.close()
         self._held.close()
+
+    @cached
+    def _forks(self) -> Forks:
+        return Forks(self.jobs - 1)
+
+    def _may_fork(self, own_code: bool) -> bool:
+        return own_code and self.jobs > 1 and not self._client and can_fork()
 
     def map(
         self, task: Callable[[int], T], count: int, label: str, threads: bool = False
     ) -> list[T]:
-        """`[task(0), …, task(count − 1)]`. `threads` says that tasks run outside Python."""
+        """`[task(0), …, task(count − 1)]`.
+
+        `threads` says that tasks are the package's own, and so safe in threads and in forks.
+        """
         if self.jobs == 1 and not self.progress and self._client is None:
             return [task(number) for number in range(count)]
         results: dict[int, T] = {}
@@ -77,7 +95,7 @@ class Workers:
             results.update(zip(numbers, values, strict=True))
             bar.update(len(values))
 
-        with tqdm(
+        with _Bar(
             total=count,
             desc=f"{self.subject}{label}",
             delay=0.5,
@@ -85,13 +103,24 @@ class Workers:
             leave=False,
             disable=not self.progress,
         ) as bar:
-            (self._on_cluster if self._client else self._here)(task, count, threads, keep)
+            if self._may_fork(threads):
+                results = self._forks.share(task, count, lambda taken: bar.update(taken - bar.n))
+            else:
+                (self._on_cluster if self._client else self._here)(task, count, threads, keep)
         # Run again here and in order, the first failure either shows its cause or goes away.
         return [results[each] if each in results else task(each) for each in range(count)]
 
-    def begin(self, step: Callable[[], T]) -> Callable[[], T]:
-        """Starts array work that cannot be split, to run beside later tasks. The answer waits."""
-        if self.jobs == 1:
+    def begin(self, step: Callable[[], T], threads: bool = True) -> Callable[[], T]:
+        """Starts a step beside later work, if `threads` as in `map`. The answer waits for it."""
+
+        def quietly() -> tuple[T]:
+            self.progress = False
+            return (step(),)
+
+        if self._may_fork(threads) and (answer := self._forks.begin(quietly)):
+            # Run again here, a failure either shows its cause or goes away.
+            return cache(lambda: (answer() or (step(),))[0])
+        if self.jobs == 1 or not threads or self._may_fork(threads):
             return cache(step)
         future: Future[T] = Future()
 

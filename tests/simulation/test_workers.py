@@ -17,7 +17,7 @@ import psutil
 import pytest
 
 import gofreport
-from gofreport.simulation import workers
+from gofreport.simulation import forks, workers
 from gofreport.simulation.streams import Streams
 from gofreport.simulation.workers import Workers
 
@@ -42,6 +42,7 @@ def slow_sampler():
 def eager(monkeypatch):
     monkeypatch.setattr(workers, "WORTH_THREADS", 0)
     monkeypatch.setattr(workers, "WORTH_PROCESSES", 0)
+    monkeypatch.setattr(forks, "WORTH_FORKING", 0)
 
 
 def meeting(folder, step=lambda index: index):
@@ -159,7 +160,8 @@ def test_a_task_that_cannot_be_pickled_runs_here(eager):
     )
 
 
-def test_a_begun_step_runs_beside_the_caller():
+def test_a_begun_step_runs_beside_the_caller(monkeypatch):
+    monkeypatch.setattr(workers, "can_fork", lambda: False)
     released = threading.Event()
     answer = Workers(2).begin(lambda: released.wait(60))
     released.set()
