@@ -4,8 +4,10 @@ numba's own vectoriser gives up on loops that jump between a graph's rows. LLVM 
 vectors into whatever the processor has. Without JIT, they are numpy arrays.
 """
 
+import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,10 +16,11 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from gofreport.core.arrays import Ints
+from gofreport.core.arrays import Floats, Ints
 from gofreport.core.kernels import WITHOUT_JIT, inlined, kernel
 
 LANES = 8
+LEAST_EXPONENT = -100.0  # so that products of a few results are not subnormal, which is slow
 
 
 def _intrinsic(twin: Callable[..., Any]) -> Callable[[Any], Any]:
@@ -49,9 +52,9 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, safe: b
     return builder.bitcast(builder.gep(array.data, [index]), vector.as_pointer())
 
 
-@_intrinsic(lambda array, start: array[start + np.arange(LANES)])
+@_intrinsic(lambda array, start: array.take(start + np.arange(LANES)))
 def load(_: Any, array: Any, start: Any) -> Any:
-    """The vector that begins at `array[start]`."""
+    """The vector that begins at `array.flat[start]`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
@@ -94,21 +97,103 @@ def splat(_: Any, value: Any) -> Any:
     return Vector(types.unliteral(value))(value), emit
 
 
+def _folded(builder: Any, join: Callable[[Any, Any], Any], lanes: Any) -> Any:
+    width, index = LANES, ir.IntType(32)
+    while width > 1:
+        width //= 2
+        halves = (list(range(start, start + width)) for start in (0, width))
+        masks = (ir.VectorType(index, width)(half) for half in halves)
+        lanes = join(*(builder.shuffle_vector(lanes, lanes, mask) for mask in masks))
+    return builder.extract_element(lanes, index(0))
+
+
 @_intrinsic(np.sum)
 def total(_: Any, vector: Any) -> Any:
     """The sum of the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         add = builder.fadd if isinstance(vector.dtype, types.Float) else builder.add
-        lanes, width, index = arguments[0], LANES, ir.IntType(32)
-        while width > 1:
-            width //= 2
-            halves = (list(range(start, start + width)) for start in (0, width))
-            masks = (ir.VectorType(index, width)(half) for half in halves)
-            lanes = add(*(builder.shuffle_vector(lanes, lanes, mask) for mask in masks))
-        return builder.extract_element(lanes, index(0))
+        return _folded(builder, add, arguments[0])
 
     return vector.dtype(vector), emit
+
+
+def _larger(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", first, second), first, second)
+
+
+@_intrinsic(np.maximum)
+def maximum(_: Any, first: Any, second: Any) -> Any:
+    """Of two vectors of reals, lane by lane."""
+    return first(first, second), lambda _, builder, __, arguments: _larger(builder, *arguments)
+
+
+@_intrinsic(np.max)
+def largest(_: Any, vector: Any) -> Any:
+    """Of the lanes of a vector of reals."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _folded(builder, partial(_larger, builder), arguments[0])
+
+    return vector.dtype(vector), emit
+
+
+def _reals(value: float) -> Any:
+    return ir.VectorType(ir.DoubleType(), LANES)([value] * LANES)
+
+
+def _words(value: int) -> Any:
+    return ir.VectorType(ir.IntType(64), LANES)([value] * LANES)
+
+
+def _times_plus(builder: Any, first: Any, second: Any, third: Any) -> Any:
+    return builder.fadd(builder.fmul(first, second, flags=["contract"]), third, flags=["contract"])
+
+
+def _polynomial(builder: Any, coefficients: Sequence[float], x: Any) -> Any:
+    """By Estrin's scheme, whose steps need not wait for each other. The constant comes first."""
+    terms = [_reals(each) for each in coefficients]
+    while len(terms) > 1:
+        pairs = zip(terms[::2], terms[1::2], strict=False)
+        odd_one = terms[len(terms) // 2 * 2 :]
+        terms = [_times_plus(builder, high, x, low) for low, high in pairs] + odd_one
+        x = builder.fmul(x, x)
+    return terms[0]
+
+
+@_intrinsic(lambda x: np.exp(x) * (x > LEAST_EXPONENT))
+def exp(_: Any, vector: Any) -> Any:
+    """Of doubles up to 700, to 11 digits. It is 0 from `LEAST_EXPONENT` down."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        x, shift = arguments[0], _reals(1.5 * 2**52)  # adding it rounds into the last bits
+        shifted = _times_plus(builder, x, _reals(1 / math.log(2)), shift)
+        rest = _times_plus(builder, builder.fsub(shifted, shift), _reals(-math.log(2)), x)
+        series = _polynomial(builder, [1 / math.factorial(power) for power in range(10)], rest)
+        bits, twos = (builder.bitcast(each, _words(0).type) for each in (series, shifted))
+        value = builder.bitcast(builder.add(bits, builder.shl(twos, _words(52))), x.type)
+        above = builder.fcmp_ordered(">", x, _reals(LEAST_EXPONENT))
+        return builder.select(above, value, _reals(0.0))
+
+    return Vector(types.float64)(Vector(types.float64)), emit
+
+
+@_intrinsic(np.log)
+def log(_: Any, vector: Any) -> Any:
+    """Of finite doubles above 1e-300, to 11 digits."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits, one = builder.bitcast(arguments[0], _words(0).type), _reals(1.0)
+        lowest = _words(int(np.sqrt(0.5).view(np.int64)))
+        twos = builder.ashr(builder.sub(bits, lowest), _words(52))
+        rest = builder.bitcast(builder.sub(bits, builder.shl(twos, _words(52))), one.type)
+        ratio = builder.fdiv(builder.fsub(rest, one), builder.fadd(rest, one))
+        square = builder.fmul(ratio, ratio)
+        series = _polynomial(builder, [2 / odd for odd in range(1, 15, 2)], square)
+        twos = builder.sitofp(builder.trunc(twos, ir.VectorType(ir.IntType(32), LANES)), one.type)
+        return _times_plus(builder, twos, _reals(math.log(2)), builder.fmul(series, ratio))
+
+    return Vector(types.float64)(Vector(types.float64)), emit
 
 
 @_intrinsic(lambda words: np.unpackbits(words.view(np.uint8)).reshape(LANES, 64).sum(1, np.int64))
@@ -192,3 +277,21 @@ def prefetch_rows(indptr: Ints, indices: Ints, queue: Ints, place: int, end: int
     start = indptr[np.uint64(queue[np.uint64(min(place + 8, end - 1))])]
     prefetch(indices, start)
     prefetch(indices, start + 16)
+
+
+def whole_vectors(length: int) -> int:
+    """The length, rounded up to a multiple of `LANES`."""
+    return -(-length // LANES) * LANES
+
+
+@inlined
+def summed_rows(
+    table: Floats, column: int, rows: Ints, weights: Floats, start: int, stop: int
+) -> Any:
+    """The vector from `column` on of `weights[start:stop] @ table[rows[start:stop]]`."""
+    summed = splat(0.0)
+    for entry in range(np.uint64(start), np.uint64(stop)):
+        summed = summed + splat(weights[entry]) * load(
+            table, np.int64(rows[entry]) * table.shape[1] + column
+        )
+    return summed

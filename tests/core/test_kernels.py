@@ -5,9 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import gofreport
+from gofreport.core import simd
+from gofreport.core.kernels import kernel
 
 
 def python(*words, folder=None, **variables):
@@ -127,3 +130,23 @@ def test_kernels_are_compiled_once_where_the_install_cannot_be_written(installed
     home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
     assert "Compiling kernels" in draw(installed, **home).stderr
     assert draw(installed, **home).stderr == ""
+
+
+@kernel
+def _lanewise(values, exponentials, logarithms, tops):
+    for start in range(0, len(values), simd.LANES):
+        vector = simd.load(values, start)
+        simd.store(exponentials, start, simd.exp(vector))
+        simd.store(logarithms, start, simd.log(simd.load(logarithms, start)))
+        tops[start // simd.LANES] = simd.largest(simd.maximum(vector, simd.splat(600.0)))
+
+
+def test_functions_of_vectors_agree_with_numpy():
+    rng = np.random.default_rng(0)
+    values = np.append(rng.uniform(-150, 690, 796), [-np.inf, -1e300, 0, 1e-9])
+    positive = np.append(np.exp(rng.normal(0, 2, 400)), np.exp(rng.uniform(-690, 690, 400)))
+    exponentials, logarithms, tops = np.empty(800), positive.copy(), np.empty(100)
+    _lanewise(values, exponentials, logarithms, tops)
+    np.testing.assert_allclose(exponentials, np.exp(values) * (values > -100), rtol=2e-11)
+    np.testing.assert_allclose(logarithms, np.log(positive), rtol=2e-11)
+    assert (tops == values.reshape(100, -1).max(axis=1, initial=600)).all()
