@@ -279,6 +279,11 @@ def prefetch_rows(indptr: Ints, indices: Ints, queue: Ints, place: int, end: int
     prefetch(indices, start + 16)
 
 
+@inlined
+def add_to(array: Floats, start: int, vector: Any) -> None:
+    store(array, start, load(array, start) + vector)
+
+
 def whole_vectors(length: int) -> int:
     """The length, rounded up to a multiple of `LANES`."""
     return -(-length // LANES) * LANES

@@ -137,17 +137,19 @@ def fit_estimated(
         raise FitError(f"{wanted} blocks cannot be made of {network.size} nodes. Lower `k`.")
     estimator = BlockEstimator(model.searched(network, rng), model.corrected)
     memberships = estimator.estimate(wanted, rng)
-    used, blocks = np.unique(memberships.chances.round(8).argmax(axis=1), return_inverse=True)
-    chances = np.ascontiguousarray(memberships.chances[:, used])
+    every = estimator.in_all_blocks(memberships)
+    likeliest = every.round(8).argmax(axis=1)
+    used = np.flatnonzero(np.bincount(likeliest))
+    blocks, chances = np.searchsorted(used, likeliest), every.take(used, axis=1)
     chances /= chances.sum(axis=1, keepdims=True)
     fit = model.given(network, blocks, chances)
-    shares = len(used) - len(np.unique(network.sides))
+    shares = len(used) - 1 - network.bipartite
     how = "set by the sieve rule" if count else "chosen by penalised likelihood"
     notes = [] if count == memberships.count else [f"The number of blocks was {how}."]
     if count is None and memberships.count == MOST_CHOSEN_BLOCKS:
         notes.append(f"The search stops at {MOST_CHOSEN_BLOCKS} blocks. Set `k` for more.")
-    if len(used) < memberships.chances.shape[1]:
-        notes.append(f"Of {memberships.chances.shape[1]} blocks, nodes took only {len(used)}.")
+    if len(used) < every.shape[1]:
+        notes.append(f"Of {every.shape[1]} blocks, nodes took only {len(used)}.")
     fit = replace(
         fit,
         description=f"{fit.description} with {blocks_in_words(len(used), 'estimated ')}",

@@ -7,30 +7,33 @@ probabilities near 1. A bipartite network's rows only send, and its columns only
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from scipy.special import gammaln
 
 from gofreport.core.arrays import Bools, Floats, Ints
-from gofreport.core.kernels import inlined, kernel
+from gofreport.core.kernels import random_state
 from gofreport.core.network import Network
-from gofreport.core.pairs import cross_table
+from gofreport.core.simd import whole_vectors
 from gofreport.models.families.block_starts import BlockStarts
 from gofreport.models.families.family import smoothed_mean
-from gofreport.models.families.shrinkage import SHAPES, shape_log_likelihoods
-from gofreport.models.families.weighted.amounts import (
-    Amounts,
-    add_edge,
-    draw_effect,
-    integrate_effect,
+from gofreport.models.families.label_sweeps import (
+    LEAST_EXPOSURE,
+    SHARE_PRIOR,
+    Lists,
+    draw_counts,
+    draw_nodes,
+    draw_rates,
+    draw_shares,
+    tabulate,
 )
+from gofreport.models.families.shrinkage import SHAPES, shape_log_likelihoods
+from gofreport.models.families.weighted.amounts import Amounts
 
 MOST_BLOCKS = 48
 SWEEPS, FEWEST_SWEEPS = 400, 40
 WORK = 1e9  # sweeps × blocks × (nodes, edges and missing pairs)
-SHARE_PRIOR = 0.3  # Dirichlet's, and below 1 so that spare blocks empty
 SHAPE_EVERY = 10  # sweeps
 EFFECT_SHAPES = SHAPES <= 256
 RATE_SHAPES = (SHAPES >= 0.5) & (SHAPES <= 32)
@@ -49,28 +52,6 @@ def draw_labels(network: Network, corrected: bool, count: int | None, rng: Gener
     return chain.labels
 
 
-class _Role(NamedTuple):
-    """The nodes as senders, or as receivers. Each lists its edges and its unobserved pairs."""
-
-    starts: Ints
-    partners: Ints
-    edges: Ints  # each entry's place in `Network.edges`
-    unseen_starts: Ints
-    unseen: Ints
-    effects: Floats  # 0 for a node that lacks this role
-
-
-def _role(size: int, ends: Ints, edges: Ints, unseen: Ints, members: Floats) -> _Role:
-    order, unseen_order = np.argsort(ends[0], kind="stable"), np.argsort(unseen[0], kind="stable")
-    starts, unseen_starts = (
-        np.searchsorted(each, np.arange(size + 1))
-        for each in (ends[0, order], unseen[0, unseen_order])
-    )
-    return _Role(
-        starts, ends[1, order], edges[order], unseen_starts, unseen[1, unseen_order], members
-    )
-
-
 class LabelChain:
     """The weights of a weighted network are taken as the counts themselves."""
 
@@ -85,37 +66,28 @@ class LabelChain:
             rng,
         )
         self.symmetric, self.sides = network.kind == "undirected", network.sides
-        self.ends = ends = np.array(network.edges, np.int64)
+        self.ends, self.counts = np.array(network.edges, np.int64), network.edge_weights.copy()
         unseen, numbers = np.array(network.missing.listed, np.int64), np.arange(network.size)
         if network.bipartite:
-            self.unseen = unseen[:, unseen[0] < unseen[1]]
+            self.unseen = np.ascontiguousarray(unseen[:, unseen[0] < unseen[1]])
         else:
             self.unseen = np.hstack([unseen, [numbers, numbers]])
-        edges = np.arange(network.edge_count)
-        if self.symmetric:
-            both = np.hstack([ends, ends[::-1]])
-            self.roles = [
-                _role(network.size, both, np.tile(edges, 2), self.unseen, np.ones(network.size))
-            ]
-        else:
-            self.roles = [
-                _role(network.size, ends, edges, self.unseen, 1.0 - self.sides),
-                _role(
-                    network.size,
-                    ends[::-1],
-                    edges,
-                    self.unseen[::-1],
-                    1.0 * (self.sides == self.sides.max()),
-                ),
-            ]
-        self.counts = network.edge_weights
-        self.effect_shapes = np.full(len(self.roles), 2.0)
+        self.ways, width = 2 - self.symmetric, whole_vectors(room)
+        self.lists = Lists.of(network.size, self.ends, self.unseen, self.symmetric)
+        # As sender and as receiver, with 0 for a node that lacks the role.
+        self.effects = np.array([1 - self.sides, self.sides == self.sides.max()], float)[
+            : self.ways
+        ]
+        self.degrees, self.exposures = np.zeros((2, self.ways, network.size))
+        self.effect_shapes = np.full(self.ways, 2.0 * corrected)
+        self.state, self.density = random_state(rng), smoothed_mean(network)
         # For the rates between blocks, and within them.
-        self.rate_means, self.rate_shapes = np.full(2, smoothed_mean(network)), np.full(2, 2.0)
-        self.within = np.eye(room, dtype=int)
-        self.free = np.triu(np.ones((room, room), bool)) | (not self.symmetric)
+        self.rate_means, self.rate_shapes = [self.density] * 2, [2.0] * 2
+        between = ~(np.tri if self.symmetric else np.eye)(room, dtype=bool)
+        self.cells = np.array(between.nonzero(), order="C"), np.array(np.diag_indices(room))
+        self.rates = np.ones((2, room, width))
         self.open = np.ones((self.sides.max() + 1, room), bool)  # the blocks that a side may use
-        self.amounts = Amounts.of(np.zeros(0), 0, room, len(self.roles), corrected)
+        self.amounts = Amounts.of(np.zeros(0), 0, room, self.ways, corrected)
         self.scores = np.zeros((0, room))  # given a row a node, it keeps each block's log chance
         work = room * (20 * network.size + 4 * network.edge_count + self.unseen.size)
         self.sweeps, self.swept = int(np.clip(WORK / work, FEWEST_SWEEPS, SWEEPS)), 0
@@ -125,96 +97,56 @@ class LabelChain:
             self.sweep()
 
     def sweep(self) -> None:
-        network, rng, roles, turn = self.network, self.rng, self.roles, self.swept % SHAPE_EVERY
-        degrees, exposures = np.zeros((2, len(roles), network.size))
-        rates = self._draw_rates(learn_shapes=turn == SHAPE_EVERY - 1)
-        if not network.weighted:
-            self._draw_counts(rates)
+        state, labels, effects, rates = self.state, self.labels, self.effects, self.rates
+        tables, turn = self._tables(), self.swept % SHAPE_EVERY
+        for kind, cells in enumerate(self.cells):
+            if turn == SHAPE_EVERY - 1:
+                counts, exposures = tables[:, *cells] / (1 + kind * self.symmetric)
+                met = exposures > LEAST_EXPOSURE
+                means = exposures[met] * self.rate_means[kind]
+                self.rate_shapes[kind] = self._draw_shape(counts[met], means, RATE_SHAPES)
+            prior = self.density, self.rate_shapes[kind], self.rate_means[kind]
+            self.rate_means[kind] = draw_rates(state, tables, cells, self.symmetric, *prior, rates)
+        if not self.network.weighted:
+            draw_counts(state, self.ends, labels, effects, rates, self.counts)
         if len(self.amounts.logs):
-            self.amounts.draw(self.ends, self.labels, rng)
-        for place, role in enumerate(roles):
-            degrees[place] = np.diff(np.append(0, self.counts[role.edges].cumsum())[role.starts])
-        members = cross_table(self.sides, self.labels, self.open.shape)
-        shapes = self.effect_shapes * self.corrected
-        _sweep(
-            (roles[0], roles[-1]),
-            self.labels,
-            self.sides,
-            np.where(
-                self.open, np.log(rng.standard_gamma(members + SHARE_PRIOR) + 1e-300), -np.inf
-            ),
-            np.array([rates, rates.T]),
+            self.amounts.draw(self.ends, labels, self.rng)
+        scratch = np.zeros((4, 2, rates.shape[2]))
+        draw_shares(state, self.sides, labels, self.open, scratch[3])
+        draw_nodes(
+            state,
+            self.lists,
             self.counts,
-            shapes,
-            rng.standard_gamma(shapes[:, None] + degrees),
-            rng.random(network.size),
-            exposures,
+            self.sides,
+            scratch[3],
+            rates,
+            np.log(rates),
+            self.effect_shapes,
             self.amounts,
+            labels,
+            effects,
+            self.degrees,
+            self.exposures,
             self.scores,
+            scratch,
         )
-        if self.corrected and not turn:
-            for place in range(len(roles)):
-                self.effect_shapes[place] = self._draw_shape(degrees[place], exposures[place])
+        for way in range(self.ways if self.corrected and not turn else 0):
+            self.effect_shapes[way] = self._draw_shape(self.degrees[way], self.exposures[way])
         self.swept += 1
 
-    def _tables(self) -> tuple[Floats, Floats]:
+    def _tables(self) -> Floats:
         """The counts between blocks, and what they would be at a rate of 1."""
-        labels, room = self.labels, self.room
-        senders, receivers = self.roles[0].effects, self.roles[-1].effects
-
-        def table(ends: Ints, values: Floats) -> Floats:
-            cells = labels[ends[0]] * room + labels[ends[1]]
-            return np.bincount(cells, values, room * room).reshape(room, room).astype(float)
-
-        counts = table(self.ends, self.counts)
-        every = np.outer(np.bincount(labels, senders, room), np.bincount(labels, receivers, room))
-        exposures = every - table(self.unseen, senders[self.unseen[0]] * receivers[self.unseen[1]])
-        return counts + counts.T * self.symmetric, exposures.clip(0)
-
-    def _once(self, table: Floats) -> Floats:
-        return table / (1 + self.within * self.symmetric)
-
-    def _draw_rates(self, learn_shapes: bool) -> Floats:
-        counts, exposures = map(self._once, self._tables())
-        for kind in (0, 1):
-            cells = self.free & (self.within == kind) & (exposures > 1e-9)
-            seen, exposure = counts[cells], exposures[cells]
-            if learn_shapes:
-                self.rate_shapes[kind] = self._draw_shape(
-                    seen, exposure * self.rate_means[kind], RATE_SHAPES
-                )
-            self.rate_means[kind] = self._draw_mean(
-                seen, exposure, self.rate_shapes[kind], self.rate_means[kind]
-            )
-        shapes, means = self.rate_shapes[self.within], self.rate_means[self.within]
-        rates = self.rng.standard_gamma(shapes + counts) / (shapes / means + exposures) + 1e-12
-        return np.where(self.free, rates, rates.T)
-
-    def _draw_mean(self, counts: Floats, exposures: Floats, shape: float, mean: float) -> float:
-        """A Metropolis step with the rates integrated out. The prior is wide about the density."""
-        width = 2 / math.sqrt(1 + min(counts.sum(), shape * len(counts)))
-        means = mean * np.exp([0, width * self.rng.standard_normal()])
-        worth = counts.sum() * np.log(means) - np.log(shape + np.outer(means, exposures)) @ (
-            shape + counts
-        )
-        worth -= np.log(means / smoothed_mean(self.network)) ** 2 / 8
-        return means[int(worth[1] - worth[0] > -self.rng.standard_exponential())]
+        totals, tables = np.zeros((2, self.room)), np.zeros((2, self.room, self.room))
+        tabulate(self.ends, self.counts, self.unseen, self.labels, self.effects, totals, tables)
+        return tables
 
     def _draw_shape(self, counts: Floats, means: Floats, allowed: Bools = EFFECT_SHAPES) -> float:
         worth = shape_log_likelihoods(counts, means) + self.rng.gumbel(size=len(SHAPES))
         return SHAPES[allowed][worth[allowed].argmax()]
 
-    def _draw_counts(self, rates: Floats) -> None:
-        """Poisson counts above 0: the first event, and those in the time that is left."""
-        tails, heads = self.ends
-        means = rates[self.labels[tails], self.labels[heads]]
-        means *= self.roles[0].effects[tails] * self.roles[-1].effects[heads]
-        left = means + np.log1p(self.rng.random(len(means)) * np.expm1(-means))
-        self.counts = 1.0 + self.rng.poisson(left.clip(0))
-
     def merged(self, count: int) -> Ints:
         """The labels, after joining the two blocks that cost least until `count` are left."""
-        tables, labels = np.array(self._tables()), self.labels.copy()
+        tables, labels = self._tables(), self.labels.copy()
         # A bipartite network's sides are joined apart, as the rows and then as the columns.
         for side in np.unique(self.sides):
             nodes = self.sides == side
@@ -240,92 +172,5 @@ class LabelChain:
 
     def _evidence(self, tables: Floats) -> Floats:
         """Of each row of counts, for rates with an exponential prior."""
-        counts, exposures = tables[0], tables[1] * smoothed_mean(self.network)
+        counts, exposures = tables[0], tables[1] * self.density
         return (gammaln(1 + counts) - (1 + counts) * np.log1p(exposures)).sum(axis=-1)
-
-
-@inlined
-def _add_effects(
-    role: _Role, node: int, label: int, sign: float, rates: Floats, sums: Floats
-) -> None:
-    """`sums[r]` is the mean count from a node of block r with effect 1 to all the nodes."""
-    for block in range(len(sums)):
-        sums[block] += sign * role.effects[node] * rates[label, block]
-
-
-@kernel
-def _sweep(
-    roles: tuple[_Role, _Role],
-    labels: Ints,
-    sides: Ints,
-    log_shares: Floats,
-    rates: Floats,
-    counts: Floats,
-    shapes: Floats,
-    gammas: Floats,
-    uniforms: Floats,
-    exposures: Floats,
-    amounts: Amounts,
-    kept_scores: Floats,
-) -> None:
-    """Draws each node's block with its effects integrated out, so that its degree has a say.
-
-    `rates[0]` runs from sender to receiver and `rates[1]` back. A shape of 0 fixes the effects.
-    """
-    ways, room = len(shapes), rates.shape[1]
-    logs, sums, means = np.log(rates), np.zeros((ways, room)), np.zeros((ways, room))
-    scores, unseen = np.zeros(room), np.zeros(room)
-    for way in range(ways):
-        for node in range(len(labels)):
-            _add_effects(roles[1 - way], node, labels[node], 1.0, rates[1 - way], sums[way])
-    for node in range(len(labels)):
-        for block in range(room):
-            scores[block] = log_shares[sides[node], block]
-        for way in range(ways):
-            own, degree = roles[way], 0.0
-            if own.effects[node] == 0:
-                continue
-            for entry in range(own.starts[node], own.starts[node + 1]):
-                count, other = counts[own.edges[entry]], labels[own.partners[entry]]
-                degree += count
-                for block in range(room):
-                    scores[block] += count * logs[1 - way, other, block]
-                if len(amounts.logs):
-                    add_edge(amounts, way, own.edges[entry], own.partners[entry], other, scores)
-            if len(amounts.logs):
-                integrate_effect(amounts, way, own.starts[node + 1] - own.starts[node], scores)
-            for entry in range(own.unseen_starts[node], own.unseen_starts[node + 1]):
-                unseen[labels[own.unseen[entry]]] += roles[1 - way].effects[own.unseen[entry]]
-            for block in range(room):
-                means[way, block] = sums[way, block]
-            for other in range(room):
-                for block in range(room if unseen[other] else 0):
-                    means[way, block] -= unseen[other] * rates[1 - way, other, block]
-                unseen[other] = 0
-            for block in range(room):
-                mean = means[way, block] = max(means[way, block], 0.0)
-                shape = shapes[way]
-                scores[block] -= (shape + degree) * math.log(shape + mean) if shape else mean
-        for block in range(room if len(kept_scores) else 0):
-            kept_scores[node, block] = scores[block]
-        top, total = scores.max(), 0.0
-        for block in range(room):
-            total += math.exp(scores[block] - top) if scores[block] > top - 25 else 0.0
-            scores[block] = total
-        chosen = 0
-        while scores[chosen] <= uniforms[node] * total and chosen < room - 1:
-            chosen += 1
-        for way in range(ways):
-            _add_effects(roles[1 - way], node, labels[node], -1.0, rates[1 - way], sums[way])
-        labels[node] = chosen
-        for way in range(ways):
-            if len(amounts.logs):
-                edges = roles[way].starts[node + 1] - roles[way].starts[node]
-                draw_effect(amounts, way, edges, node, chosen)
-            if shapes[way] and roles[way].effects[node]:
-                exposures[way, node] = means[way, chosen]
-                roles[way].effects[node] = (
-                    gammas[way, node] / (shapes[way] + means[way, chosen]) + 1e-12
-                )
-        for way in range(ways):
-            _add_effects(roles[1 - way], node, chosen, 1.0, rates[1 - way], sums[way])

@@ -7,7 +7,7 @@ own blocks on each side.
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -16,36 +16,46 @@ from scipy.special import xlogy
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.kernels import inlined, kernel
 from gofreport.core.network import Network
-from gofreport.core.pairs import key_pairs, pair_keys
-from gofreport.core.simd import prefetch
+from gofreport.core.simd import (
+    LANES,
+    add_to,
+    exp,
+    largest,
+    load,
+    maximum,
+    splat,
+    store,
+    summed_rows,
+    total,
+    whole_vectors,
+)
 from gofreport.models.families.block_starts import BlockStarts
 from gofreport.models.families.family import smoothed_mean
 
 MOST_CHOSEN_BLOCKS, FIRST_VECTORS = 32, 8
 TRIAL_SWEEPS = 6
 MAX_SWEEPS = 300
-AHEAD = 32  # edges, whose memberships are fetched early
+PATIENCE = 50  # sweeps; a run ends if so many at its present pace would not catch up with its rival
+NEVER = -1e300  # the log share of the columns that only fill up a vector
 
 
-class _View(NamedTuple):
-    """Each node's edges and observed pairs in one direction; see `FactoredMask`."""
+class _Contacts(NamedTuple):
+    """Each node's edges and observed pairs. Way 0 is outward, and a directed network has way 1.
 
-    indptr: Ints
-    indices: Ints
-    counts: Floats  # empty without weights
-    own_weight: Floats
-    other_weight: Floats
-    own_group: Ints
-    other_group: Ints
-    links: Floats
-    exception_indptr: Ints
-    exceptions: Ints
-    sign: float
+    The pairs are those of a `FactoredMask`: with whole groups, and then exceptions.
+    """
+
+    starts: Ints  # by way, then edges or exceptions, then node
+    others: Ints
+    weights: Floats  # an edge's count, or what an exception adds of the other node's effect
+    effects: Floats  # as sender, and as receiver
+    groups: Ints  # as sender, and as receiver
+    links: Floats  # by way, own group and other group
 
 
 @dataclass(frozen=True)
 class Memberships:
-    chances: Floats  # one row a node, one column a block
+    chances: Floats  # one row a node, of the blocks on its side; further columns hold 0
     count: int  # blocks on a side
     bound: float  # on the log-likelihood
     converged: bool
@@ -54,65 +64,77 @@ class Memberships:
 class BlockEstimator:
     def __init__(self, network: Network, degree_corrected: bool) -> None:
         self.network, self.degree_corrected = network, degree_corrected
-        self.views = _views(network, degree_corrected)
+        self.sides, self.density = network.sides, smoothed_mean(network)
+        self.side_sizes = np.bincount(self.sides)
+        self.contacts = _contacts(network, degree_corrected, self.density)
+        self.plain = self._run(
+            np.eye(1, LANES).repeat(network.size, axis=0), 1, TRIAL_SWEEPS, -math.inf
+        )
 
     def estimate(self, count: int | None, rng: Generator) -> Memberships:
         """With `count` open, add blocks until two in a row fail to raise the penalised bound."""
-        most = count or min(MOST_CHOSEN_BLOCKS, self.network.size // 2 or 1)
-        room = count or min(FIRST_VECTORS, most)
-        starts = BlockStarts(self.network, room, rng)
-        best = self._best_of(starts, count or 1)
-        for more in range(best.count + 1, most + 1):
+        if count:
+            return (
+                self.plain
+                if count == 1
+                else self._best_of(BlockStarts(self.network, count, rng), count, -math.inf)
+            )
+        most, room, best = min(MOST_CHOSEN_BLOCKS, self.network.size // 2), 0, self.plain
+        for more in range(2, most + 1):
             if more > best.count + 2:
                 break
             if more > room:
-                room = min(2 * room, most)
+                room = min(2 * room or FIRST_VECTORS, most)
                 starts = BlockStarts(self.network, room, rng)
-            best = max(best, self._best_of(starts, more), key=self._penalised)
+            needed = self._penalised(best) + self._cost(more)
+            if (found := self._best_of(starts, more, needed)).bound > needed:
+                best = found
         return best
 
-    def beats_one_block(self, memberships: Memberships) -> bool:
-        plain = self._run(np.eye(self.network.sides.max() + 1)[self.network.sides], 1, TRIAL_SWEEPS)
-        return self._penalised(memberships) > self._penalised(plain)
-
-    def _best_of(self, starts: BlockStarts, count: int) -> Memberships:
-        sides, trials = self.network.sides, []
-        guesses = starts.guesses(count, self.degree_corrected) if count > 1 else [0 * sides]
-        for labels in guesses:
-            chances = np.zeros((len(sides), count * (sides.max() + 1)))
-            chances[np.arange(len(sides)), sides * count + labels] = 1
-            trials.append(self._run(chances, count, TRIAL_SWEEPS))
-        best = max(trials, key=lambda trial: round(trial.bound, 4))
-        return best if best.converged else self._run(best.chances, count, MAX_SWEEPS)
-
-    def _run(self, chances: Floats, count: int, sweeps: int) -> Memberships:
-        network, sides = self.network, self.network.sides
-        bound, converged = _alternate(
-            *self.views,
-            network.directed,
-            self.degree_corrected or network.weighted,
-            smoothed_mean(network),
-            chances,
-            sides * count,
-            count,
-            sweeps,
+    def in_all_blocks(self, memberships: Memberships) -> Floats:
+        """The chances, with a column for each block of each side."""
+        own = memberships.chances[:, : memberships.count]
+        return np.hstack(
+            [own * (self.sides == side)[:, None] for side in range(len(self.side_sizes))]
         )
+
+    def beats_one_block(self, memberships: Memberships) -> bool:
+        return self._penalised(memberships) > self._penalised(self.plain)
+
+    def _best_of(self, starts: BlockStarts, count: int, needed: float) -> Memberships:
+        certain, best = np.eye(count, whole_vectors(count)), None
+        for labels in starts.guesses(count, self.degree_corrected):
+            rival = best.bound + 1e-4 if best else -math.inf  # rounding noise breaks no tie
+            trial = self._run(certain.take(labels, axis=0), count, TRIAL_SWEEPS, rival)
+            best = best if trial.bound <= rival else trial
+        assert best
+        return best if best.converged else self._run(best.chances, count, MAX_SWEEPS, needed)
+
+    def _run(self, chances: Floats, count: int, sweeps: int, rival: float) -> Memberships:
+        poisson = self.degree_corrected or self.network.weighted
+        shapes = self.contacts.links.shape[:2], (2, count), (4, count), (4, 2)
+        totals, sums, terms, rows = (np.zeros((*shape, chances.shape[1])) for shape in shapes)
+        model = self.contacts, self.sides, self.side_sizes, poisson, self.density
+        bound, converged = _alternate(*model, chances, sweeps, rival, totals, sums, terms, rows)
         return Memberships(chances, count, bound, converged)
 
     def _penalised(self, memberships: Memberships) -> float:
+        return memberships.bound - self._cost(memberships.count)
+
+    def _cost(self, count: int) -> float:
         """Schwarz's penalty, with a rate's evidence counted in edges, since non-edges say little.
 
         A heavier one leaves weak blocks out, and the test then condemns a true family.
         """
-        count, network = memberships.count, self.network
+        network = self.network
         rates = count * (count + 1) / 2 if network.kind == "undirected" else count * count
         edges = min(network.edge_count, network.pair_count - network.edge_count)
         edges = round(network.total_weight) if network.weighted else edges
         cost = rates * math.log1p(edges / rates) / 2
-        for size in np.bincount(network.sides):
+        for size in self.side_sizes.tolist():
             # Each renaming of the blocks is as good a fit.
             cost += (count - 1) * math.log1p(size / count) / 2 - math.lgamma(count + 1)
-        return memberships.bound - cost
+        return cost
 
 
 def label_log_likelihood(network: Network, blocks: Ints) -> float:
@@ -121,152 +143,152 @@ def label_log_likelihood(network: Network, blocks: Ints) -> float:
     return float(xlogy(sizes, sizes).sum() - xlogy(side_sizes, side_sizes).sum())
 
 
-def _views(network: Network, degree_corrected: bool) -> tuple[_View, _View]:
-    masks = network.mask, network.mask.transposed()
-    weights = [np.ones(network.size), np.ones(network.size)]
-    if degree_corrected:
-        for own, degrees in enumerate([network.out_strengths, network.in_strengths]):
-            pairs = np.maximum(masks[own].times(weights[own]), 1)
-            weights[own] = degrees / pairs / smoothed_mean(network)
-
-    def view(own: int, indptr: Ints, indices: Ints) -> _View:
-        mask = masks[own]
-        tails, heads = key_pairs(np.sort(pair_keys(*mask.exceptions)))
-        counts: Floats = np.zeros(0)
-        if network.weighted:
-            counts = network.arc_weights[np.argsort(network.arcs[own], kind="stable")]
-        return _View(
-            indptr,
-            indices,
-            counts,
-            weights[own],
-            weights[1 - own],
-            mask.tail_group.astype(np.int64),
-            mask.head_group.astype(np.int64),
-            np.array(mask.links, float, order="C"),
-            np.searchsorted(tails, np.arange(network.size + 1)),
-            heads,
-            float(mask.sign),
-        )
-
-    return view(0, network.indptr, network.indices), view(1, *network.incoming)
-
-
-@inlined
-def _add_to_totals(view: _View, chances: Floats, node: int, sign: float, totals: Floats) -> None:
-    for block in range(chances.shape[1]):
-        totals[view.other_group[node], block] += (
-            sign * view.other_weight[node] * chances[node, block]
-        )
+def _contacts(network: Network, degree_corrected: bool, density: float) -> _Contacts:
+    size, mask = network.size, network.mask
+    masks = [mask, mask.transposed()][: 1 + network.directed]
+    effects = np.ones((2, size))
+    for way, own in enumerate(masks if degree_corrected else []):
+        degrees = network.in_strengths if way else network.out_strengths
+        effects[way:] = degrees / np.maximum(own.times(np.ones(size)), 1) / density
+    group_count = max(mask.links.shape)
+    links, lists = np.zeros((len(masks), group_count, group_count)), []
+    for way, own in enumerate(masks):
+        links[way, : len(own.links), : own.links.shape[1]] = own.links
+        arcs = network.arcs[way], network.arcs[1 - way], network.arc_weights
+        tails, heads = own.exceptions
+        lists += [arcs, (tails, heads, own.sign * effects[1 - way, heads])]
+    orders = [np.argsort(nodes, kind="stable") for nodes, _, _ in lists]
+    lengths = np.concatenate([np.bincount(nodes + 1, minlength=size + 1) for nodes, _, _ in lists])
+    others, weights = (
+        np.concatenate([each[part][order] for each, order in zip(lists, orders, strict=True)])
+        for part in (1, 2)
+    )
+    return _Contacts(
+        lengths.cumsum().reshape(len(masks), 2, size + 1),
+        others.astype(np.int32),
+        weights,
+        effects,
+        np.array([mask.tail_group, mask.head_group], np.int64),
+        links,
+    )
 
 
 @inlined
-def _contacts(view: _View, chances: Floats, totals: Floats, node: int, found: Floats) -> None:
+def _times(weights: Floats, table: Floats, lane: int) -> Any:
+    """The vector from `lane` on of `weights @ table`."""
+    summed = splat(0.0)
+    for row in range(len(table)):
+        summed = summed + splat(weights[row]) * load(table, row * table.shape[1] + lane)
+    return summed
+
+
+@inlined
+def _find(
+    own: _Contacts, chances: Floats, totals: Floats, way: int, node: int, found: Floats
+) -> None:
     """The node's edges (row 0) and weighted observed pairs (row 1) with each block."""
-    for entry in range(view.indptr[node], view.indptr[node + 1]):
-        if entry + AHEAD < len(view.indices):
-            prefetch(chances, view.indices[entry + AHEAD] * chances.shape[1])
-    for block in range(chances.shape[1]):
-        edges = pairs = 0.0
-        for entry in range(view.indptr[node], view.indptr[node + 1]):
-            chance = chances[np.uint32(view.indices[entry]), block]
-            edges += view.counts[entry] * chance if len(view.counts) else chance
-        for group in range(len(totals)):
-            pairs += view.links[view.own_group[node], group] * totals[group, block]
-        for entry in range(view.exception_indptr[node], view.exception_indptr[node + 1]):
-            other = view.exceptions[entry]
-            pairs += view.sign * view.other_weight[other] * chances[other, block]
-        found[0, block], found[1, block] = edges, max(pairs, 0.0) * view.own_weight[node]
+    starts, others, weights, width = own.starts[way], own.others, own.weights, chances.shape[1]
+    for lane in range(0, width, LANES):
+        edges = summed_rows(chances, lane, others, weights, starts[0, node], starts[0, node + 1])
+        pairs = summed_rows(chances, lane, others, weights, starts[1, node], starts[1, node + 1])
+        pairs = pairs + _times(own.links[way, own.groups[way, node]], totals[way], lane)
+        store(found, lane, edges)
+        store(found, width + lane, maximum(pairs, splat(0.0)) * splat(own.effects[way, node]))
 
 
-@kernel
-def _maximise(
-    view: _View, chances: Floats, totals: Floats, poisson: bool, density: float, terms: Floats
-) -> float:
-    """Sets the worth of an edge and of a pair between blocks, and returns the total worth."""
-    blocks = chances.shape[1]
-    found, sums = np.zeros((2, blocks)), np.zeros((2, blocks, blocks))
-    for node in range(len(chances)):
-        _contacts(view, chances, totals, node, found)
-        for r in range(blocks):
-            for s in range(blocks):
-                sums[0, r, s] += chances[node, r] * found[0, s]
-                sums[1, r, s] += chances[node, r] * found[1, s]
+@inlined
+def _set_terms(sums: Floats, poisson: bool, density: float, terms: Floats) -> float:
+    """Sets the worth of an edge and of a pair for each way, and returns the total worth."""
     worth = 0.0
-    for r in range(blocks):
-        for s in range(blocks):
+    for r in range(sums.shape[1]):
+        for s in range(sums.shape[1]):
             rate = (sums[0, r, s] + density) / (sums[1, r, s] + 1)
-            terms[1, r, s] = -rate if poisson else np.log1p(-rate)
-            terms[0, r, s] = np.log(rate) - (0.0 if poisson else terms[1, r, s])
-            worth += sums[0, r, s] * terms[0, r, s] + sums[1, r, s] * terms[1, r, s]
+            terms[1, s, r] = terms[3, r, s] = pair = -rate if poisson else math.log1p(-rate)
+            terms[0, s, r] = terms[2, r, s] = edge = math.log(rate) - (0.0 if poisson else pair)
+            worth += sums[0, r, s] * edge + sums[1, r, s] * pair
+            sums[0, r, s] = sums[1, r, s] = 0
     return worth
 
 
-@inlined
-def _set_chances(row: Floats, scores: Floats) -> float:
-    """Sets `row` to the softmax of `scores`. Returns its entropy."""
-    top, total, entropy = -np.inf, 0.0, 0.0
-    for block in range(len(row)):
-        top = max(top, scores[block])
-    for block in range(len(row)):
-        row[block] = math.exp(scores[block] - top) if scores[block] > top - 40 else 0.0
-        total += row[block]
-    for block in range(len(row)):
-        row[block] /= total
-        entropy += row[block] * (top - scores[block])
-    return entropy + math.log(total)
-
-
-@kernel
+@kernel(_nrt=False)
 def _alternate(
-    outward: _View,
-    inward: _View,
-    directed: bool,
+    contacts: _Contacts,
+    sides: Ints,
+    side_sizes: Ints,
     poisson: bool,
     density: float,
     chances: Floats,
-    first_block: Ints,
-    count: int,
     sweeps: int,
+    rival: float,
+    totals: Floats,
+    sums: Floats,
+    terms: Floats,
+    rows: Floats,
 ) -> tuple[float, bool]:
-    """Updates the rates and then each node in turn."""
-    size, blocks = chances.shape
-    views = (outward, inward)
-    totals = (np.zeros((outward.links.shape[1], blocks)), np.zeros((inward.links.shape[1], blocks)))
-    directions = 2 if directed else 1
-    for direction in range(directions):
+    """Updates the rates and then each node in turn. The last four arrays are room to work in.
+
+    A bipartite network's rows only send, and its columns only receive.
+    """
+    (size, width), ways, count = chances.shape, len(totals), sums.shape[1]
+    members, log_shares, found, scores = rows[0], rows[1], rows[2], rows[3]
+    groups, effects = contacts.groups, contacts.effects
+    for node in range(size):
+        for way in range(ways):
+            at = (way * totals.shape[1] + groups[1 - way, node]) * width
+            for lane in range(0, width, LANES):
+                add_to(
+                    totals,
+                    at + lane,
+                    splat(effects[1 - way, node]) * load(chances, node * width + lane),
+                )
+    bound, entropy = -math.inf, 0.0
+    for sweep in range(sweeps):
         for node in range(size):
-            _add_to_totals(views[direction], chances, node, 1.0, totals[direction])
-    terms, found, scores = np.zeros((2, blocks, blocks)), np.zeros((2, blocks)), np.zeros(count)
-    bound, entropy = -np.inf, 0.0
-    for _ in range(sweeps):
-        worth = _maximise(outward, chances, totals[0], poisson, density, terms) * directions / 2
-        members, side_sizes, log_shares = np.zeros(blocks), np.zeros(2), np.zeros(blocks)
-        for node in range(size):
-            side_sizes[first_block[node] // count] += 1
-            for block in range(blocks):
-                members[block] += chances[node, block]
-        for block in range(blocks):
-            share = (members[block] + 0.5) / (side_sizes[block // count] + 0.5 * count)
-            log_shares[block] = math.log(share)
-            worth += members[block] * log_shares[block]
-        previous, bound = bound, worth + entropy
-        if abs(bound - previous) < 2e-3 + 1e-6 * abs(bound):
+            for lane in range(0, width, LANES):
+                add_to(members, sides[node] * width + lane, load(chances, node * width + lane))
+            if not sides[node]:
+                _find(contacts, chances, totals, sides[node], node, found)
+                for lane in range(0, width, LANES):
+                    edges, pairs = load(found, lane), load(found, width + lane)
+                    for r in range(count):
+                        add_to(sums, r * width + lane, splat(chances[node, r]) * edges)
+                        add_to(sums, (count + r) * width + lane, splat(chances[node, r]) * pairs)
+        worth = _set_terms(sums, poisson, density, terms) * (ways + len(side_sizes) - 1) / 2
+        for side in range(len(side_sizes)):
+            for block in range(width):
+                share = (members[side, block] + 0.5) / (side_sizes[side] + 0.5 * count)
+                log_shares[side, block] = math.log(share) if block < count else NEVER
+                worth += members[side, block] * log_shares[side, block]
+                members[side, block] = 0
+        pace, bound = abs(worth + entropy - bound), worth + entropy
+        if pace < 2e-3 + 1e-6 * abs(bound):
             return bound, True
+        if bound + pace * min(sweeps - sweep, PATIENCE) < rival:
+            break
         entropy = 0.0
         for node in range(size):
-            first = first_block[node]
-            for r in range(count):
-                scores[r] = log_shares[first + r]
-            for direction in range(directions):
-                _contacts(views[direction], chances, totals[direction], node, found)
-                for r in range(count):
-                    for s in range(blocks):
-                        tail, head = (s, first + r) if direction else (first + r, s)
-                        scores[r] += found[0, s] * terms[0, tail, head]
-                        scores[r] += found[1, s] * terms[1, tail, head]
-                _add_to_totals(views[direction], chances, node, -1.0, totals[direction])
-            entropy += _set_chances(chances[node, first : first + count], scores)
-            for direction in range(directions):
-                _add_to_totals(views[direction], chances, node, 1.0, totals[direction])
+            side, tops, masses, gaps = sides[node], splat(NEVER), splat(0.0), splat(0.0)
+            for way in range(ways):
+                _find(contacts, chances, totals, way, node, found)
+                for lane in range(0, width, LANES):
+                    score = load(scores, lane) if way else load(log_shares, side * width + lane)
+                    score = score + _times(found[0], terms[2 * (way + side)], lane)
+                    store(scores, lane, score + _times(found[1], terms[2 * (way + side) + 1], lane))
+            for lane in range(0, width, LANES):
+                tops = maximum(tops, load(scores, lane))
+            tops = splat(largest(tops))
+            for lane in range(0, width, LANES):
+                gap = load(scores, lane) - tops
+                weight = exp(gap)
+                masses, gaps = masses + weight, gaps + weight * gap
+                store(scores, lane, weight)
+            mass = total(masses)
+            entropy += math.log(mass) - total(gaps) / mass
+            for lane in range(0, width, LANES):
+                chance = load(scores, lane) * splat(1 / mass)
+                change = chance - load(chances, node * width + lane)
+                store(chances, node * width + lane, chance)
+                for way in range(ways):
+                    at = (way * totals.shape[1] + groups[1 - way, node]) * width + lane
+                    add_to(totals, at, splat(effects[1 - way, node]) * change)
     return bound, False

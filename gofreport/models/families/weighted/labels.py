@@ -56,7 +56,7 @@ def draw_weighted_labels(
     if law != "poisson" and np.ptp(logs := np.log(network.edge_weights)):
         if law != "lognormal":  # a count of 1 is anything up to 1.5
             logs = np.log(network.edge_weights + rng.uniform(-0.5, 0.5, len(logs)))
-        chain.amounts = Amounts.of(logs, network.size, room, len(chain.roles), corrected)
+        chain.amounts = Amounts.of(logs, network.size, room, chain.ways, corrected)
 
     def run(share: float, planting: bool = False) -> None:
         for sweep in range(math.ceil(share * chain.sweeps)):
