@@ -81,7 +81,7 @@ def _singular_vectors(network: Network, count: int, rng: Generator) -> tuple[Flo
 def _there_and_back(
     indptr: Ints, indices: Ints, entries: Floats, basis: Floats, image: Floats, product: Floats
 ) -> None:
-    """Sets `image` to a sparse matrix times `basis`, and adds its transpose times that to `product`."""
+    """For a sparse matrix A, sets `image` to `A @ basis`, and adds `A.T @ image` to `product`."""
     size, width = basis.shape
     for node in range(size):
         for lane in range(0, width, LANES):

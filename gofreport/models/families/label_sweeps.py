@@ -67,7 +67,7 @@ def tabulate(
     totals: Floats,
     tables: Floats,
 ) -> None:
-    """Adds the counts between blocks to `tables[0]`, and their means at a rate of 1 to the other."""
+    """Adds the counts between blocks to one table, and their means at a rate of 1 to the other."""
     senders, receivers = effects[0], effects[len(effects) - 1]
     for edge in range(len(counts)):
         r, s = labels[ends[0, edge]], labels[ends[1, edge]]

@@ -166,7 +166,7 @@ def _contacts(network: Network, degree_corrected: bool, density: float) -> _Cont
     return _Contacts(
         lengths.cumsum().reshape(len(masks), 2, size + 1),
         others.astype(np.int32),
-        weights,
+        np.asarray(weights, float),
         effects,
         np.array([mask.tail_group, mask.head_group], np.int64),
         links,
