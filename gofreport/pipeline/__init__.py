@@ -118,7 +118,7 @@ def check(
         observed = None if network is None else read_for(models, network, reading)
         models = models or specs.candidates(specs.baselines(_first_part(observed)), settings)
         observed = _checkable(observed, models)
-        kept = Kept()
+        kept = Kept(jobs=cores)
         return Report(run(observed, models, settings, statistics, workers, reading, kept), kept)
 
 

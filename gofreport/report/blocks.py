@@ -2,24 +2,26 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from gofreport.results import Table
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from gofreport.report.plots.canvas import Canvas
 
 # Widths in points. Two halves or three thirds fill a printed line.
 HALF, THIRD = 232, 154
 # A table whose name starts so has its cells shaded by their first words.
 GRID = "statistics"
+_REFERENCE_LINE = 66  # letters in a printed column
 
 
 @dataclass(frozen=True)
 class Panel:
     """One pair of axes. A page embeds each on its own, so that they can wrap on a phone."""
 
-    draw: Callable[["Axes"], None]
+    draw: Callable[["Canvas"], None]
     alt: str
     title: str = ""
     width: int = HALF
@@ -83,6 +85,12 @@ class Key:
 @dataclass(frozen=True)
 class References:
     entries: list[str]
+
+    def columns(self) -> tuple[list[str], list[str]]:
+        """Of about one height. WeasyPrint would balance them by setting them many times."""
+        lines = [0, *accumulate(-(-len(entry) // _REFERENCE_LINE) for entry in self.entries)]
+        cut = min(reversed(range(len(lines))), key=lambda at: abs(2 * lines[at] - lines[-1]))
+        return self.entries[:cut], self.entries[cut:]
 
 
 @dataclass(frozen=True)

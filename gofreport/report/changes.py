@@ -138,14 +138,8 @@ def _marks(encoded: str) -> list[str | float]:
         svg = base64.b64decode(encoded).decode()
     except ValueError:
         return [encoded]
-    # An id is a hash of unrounded coordinates, so its order of appearance stands in for it.
-    ids: dict[str, int] = {}
-    svg = re.sub(r"\b[mp][0-9a-f]{10}\b", lambda m: f"id{ids.setdefault(m[0], len(ids))}", svg)
-    # Versions of matplotlib differ in their names for groups and their order of styles.
-    svg = re.sub(r'<g id="\w+_\d+"', "<g", svg)
-    svg = re.sub(r'(?<=style=")[^"]*', lambda m: "; ".join(sorted(m[0].split("; "))), svg)
     marks: list[str | float] = []
-    for at, part in enumerate(re.split(r'(?<= )((?:d|x|y|transform)="[^"]*")', svg)):
+    for at, part in enumerate(re.split(r'(?<= )([dxy]="[^"]*")', svg)):
         pieces = enumerate(re.split(r"(-?\d+\.?\d*)", part) if at % 2 else [part])
         marks += (float(piece) if odd % 2 else piece for odd, piece in pieces)
     return marks

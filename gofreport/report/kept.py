@@ -46,6 +46,7 @@ class Kept:
 
     predictions: dict[str, KeptPredictions] = field(default_factory=dict)
     curves: dict[str, Mapping[str, Floats]] = field(default_factory=dict)  # a row a replicate
+    jobs: int | None = None  # the cores that the check was given, or all
 
     def draws(self, model: ModelResult) -> "DataFrame":
         curves, names = self.curves[model.name], model.statistics

@@ -1,7 +1,9 @@
 """The report as users hold it."""
 
+import gc
 import html
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -33,6 +35,18 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from gofreport.prediction import Recalibrated
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Layout makes objects by the million and frees few, so a search for garbage only delays it."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class Report:
@@ -186,6 +200,7 @@ class Report:
         files.check_output(path)
         files.write_whole(path, self.render(files.suffix_of(path)))
 
+    @_uncollected()
     def render(self, suffix: Suffix) -> bytes:
         """What `save` writes, without a file.
 
@@ -251,6 +266,7 @@ class Report:
 
         return plot(self.results, statistic, ax, model)
 
+    @_uncollected()
     def export(
         self,
         folder: PathLike,
@@ -276,7 +292,8 @@ class Report:
         from gofreport.report.output.export import export
 
         wanted = [formats] if isinstance(formats, str) else formats
-        return export(self.results, folder, wanted, everything)
+        jobs = self._kept.jobs if self._kept else None
+        return export(self.results, folder, wanted, everything, jobs)
 
     def methods(self) -> str:
         """A paragraph for a paper, which states what this run did."""

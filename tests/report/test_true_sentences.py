@@ -364,12 +364,13 @@ def test_every_sentence_is_true_of_the_numbers(seed):
     assert re.search(rf"{len(graph)} nodes.*, {graph.number_of_edges():,} edges, ", summary)
     missing = len(graph.graph.get("missing", ()))
     assert re.findall(r"([\d,]+) missing pair", summary)[:1] == [f"{missing:,}"] * bool(missing)
-    before_audit = [each for each in sections_of(report.results) if each.title != "Audit"]
+    sections = sections_of(report.results)
+    before_audit = [each for each in sections if each.title != "Audit"]
     assert not re.findall(r"MCB|DSC|Lanczos|flatter", repr(before_audit))
     for card, model in zip(cards(report.results), models.values(), strict=True):
         assert_ranges_are_possible(graph, model)
         assert_card(card, model, models, alpha)
-    structure = next(each for each in sections_of(report.results) if each.title == "Structure")
+    structure = next(each for each in sections if each.title == "Structure")
     for chart in (block for block in unwrapped(structure.blocks) if isinstance(block, Chart)):
         assert_evidence(chart.finding, models, models["m0"])
         if len(models) > 1:

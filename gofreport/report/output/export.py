@@ -3,7 +3,8 @@
 import base64
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -18,9 +19,11 @@ from gofreport.report.latex import as_latex
 from gofreport.report.output.figures import Figures, blocks_of, distinct
 from gofreport.report.output.files import EXPORT_FORMATS, PathLike, write_whole
 from gofreport.report.output.main_figure import main_figure
-from gofreport.report.plots import canvas
+from gofreport.report.plots.axes import styled
 from gofreport.report.sections.structure import every_curve
 from gofreport.results import Results, Table
+from gofreport.simulation.forks import can_fork
+from gofreport.simulation.workers import Workers
 
 # What each format must be told, so that it reads no clock.
 _PICTURES: dict[str, dict[str, None]] = {
@@ -34,7 +37,7 @@ _MAIN_TABLES = ("coefficients", GRID, "scores", "weight-scores", "listed-pairs",
 
 
 def export(
-    results: Results, folder: PathLike, formats: Sequence[str], everything: bool
+    results: Results, folder: PathLike, formats: Sequence[str], everything: bool, jobs: int | None
 ) -> list[Path]:
     wanted = list(dict.fromkeys(name.lower().lstrip(".") for name in formats))
     if unknown := [name for name in wanted if name not in EXPORT_FORMATS]:
@@ -48,22 +51,25 @@ def export(
             f"Cannot make the folder {folder}: {error.strerror}. Choose another place."
         ) from None
     # All are made before any is written, so that a failure leaves an earlier export as it was.
-    contents = dict(_files(results, wanted, everything))
+    contents = dict(_files(results, wanted, everything, jobs))
     for name, content in contents.items():
         write_whole(place / name, content)
     return [place / name for name in contents]
 
 
-def _files(results: Results, wanted: list[str], everything: bool) -> Iterator[tuple[str, bytes]]:
+def _files(
+    results: Results, wanted: list[str], everything: bool, jobs: int | None
+) -> Iterator[tuple[str, bytes]]:
     blocks, figures, checked = blocks_of(results), Figures(results), bool(by_statistic(results))
     if kinds := [kind for kind in wanted if kind in _PICTURES]:
-        drawn = [(_slug(x), figures[x]) for x in figures if everything or x == "reliability"]
+        names = [name for name in figures if everything or name == "reliability"]
+        drawn: list[tuple[str, Callable[[], Figure]]]
+        drawn = [(_slug(name), partial(figures.__getitem__, name)) for name in names]
         for stem, width in [("main-column", "column"), ("main", "page")] * checked:
             main = main_figure(results, width=width)
-            drawn.insert(0, (stem, main.drawn()))
+            drawn.insert(0, (stem, cache(main.drawn)))
             yield f"figure-{stem}-caption.txt", f"{main.caption()}\n".encode()
-        for stem, figure in distinct(drawn).items():
-            yield from ((f"figure-{stem}.{kind}", _saved(figure, kind)) for kind in kinds)
+        yield from _pictures(distinct(drawn), kinds, jobs).items()
     drawings = [block for block in blocks if isinstance(block, Drawing) and "png" in wanted]
     for at, drawing in enumerate(drawings, 1):
         yield f"drawing-{at}.png", base64.b64decode(drawing.png)
@@ -88,6 +94,22 @@ def _files(results: Results, wanted: list[str], everything: bool) -> Iterator[tu
         yield "methods.tex", f"{paragraph.latex()}\n".encode()
 
 
+def _pictures(
+    figures: dict[str, Callable[[], Figure]], kinds: list[str], jobs: int | None
+) -> dict[str, bytes]:
+    tasks = [(stem, kind) for stem in figures for kind in kinds]
+
+    def saved(number: int) -> bytes:
+        stem, kind = tasks[~number]  # the last is quick, and the other cores wait for one
+        return _saved(figures[stem](), kind)
+
+    # matplotlib's style is global, so threads cannot stand in for forks.
+    with Workers(jobs if can_fork() else 1) as workers:
+        contents = workers.map(saved, len(tasks), "Figures", threads=True)
+    names = (f"figure-{stem}.{kind}" for stem, kind in tasks)
+    return dict(zip(names, reversed(contents), strict=True))
+
+
 def _slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "unnamed"
 
@@ -95,7 +117,7 @@ def _slug(name: str) -> str:
 def _saved(figure: Figure, kind: str) -> bytes:
     out = io.BytesIO()
     # Outlines look the same wherever the file is opened.
-    with canvas.styled(**{"svg.fonttype": "path"}):
+    with styled(**{"svg.fonttype": "path"}):
         figure.savefig(out, format=kind, dpi=300, metadata=_PICTURES[kind])
     return out.getvalue()
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -12,7 +13,8 @@ from gofreport.report.blocks import HALF, THIRD, Block, Chart, columns_for, unwr
 from gofreport.report.findings import grid
 from gofreport.report.findings.grid import Checks
 from gofreport.report.output.page import sections_of
-from gofreport.report.plots import canvas
+from gofreport.report.plots import axes
+from gofreport.report.plots.canvas import FONT_SIZE, Canvas
 from gofreport.report.plots.envelopes import LabelledCheck, panels_for
 from gofreport.report.plots.sheets import Sheet, planned, sheet_of, with_fonts
 from gofreport.report.sections.structure import chart, labelled
@@ -79,20 +81,19 @@ def plot(results: Results, statistic: str, ax: Axes | None, model: str | None) -
         checks = {model: checks[model]}
     shown: list[LabelledCheck] = labelled(checks, True)
     if ax is None:
-        with canvas.styled():
+        with axes.styled():
             sheet = Sheet((3.3, 2.4), layout="constrained")
             ax = plot(results, statistic, sheet.add_subplot(), model)
         ax._repr_png_ = with_fonts(sheet)._repr_png_  # type: ignore[attr-defined]
         return ax
-    width = canvas.width_of(ax)
+    zoom, points = matplotlib.rcParams["font.size"] / FONT_SIZE, 72 / ax.figure.dpi
+    width = ax.bbox.width * points / zoom
     height = round(width * ax.bbox.height / ax.bbox.width) + 32
     (panel,) = panels_for(shown, round(width) + 18, height, height)
-    before = set(ax.get_children())
-    panel.draw(ax)
-    for mark in set(ax.get_children()) - before:
-        mark.set_in_layout(False)  # an unclipped one could make a layout shrink the axes to nothing
+    panel.draw(canvas := Canvas(width, ax.bbox.height * points))
+    axes.draw(canvas, ax, zoom)
     title = grid.title_of(checks) + f": {model}" * (model is not None and len(results.models) > 1)
-    ax.set_title(printable(title), parse_math=False, pad=12 * canvas.zoom(ax))
+    ax.set_title(printable(title), parse_math=False, pad=12 * zoom)
     return ax
 
 

@@ -1,14 +1,14 @@
 """A PDF is set in the fonts that come with matplotlib, so that every machine draws it alike."""
 
-import re
-from pathlib import Path
+import unicodedata
 
-import matplotlib
 from matplotlib.ft2font import FT2Font
+
+from gofreport.report.plots.canvas import FONTS
+from gofreport.report.plots.svg import Picture, Text
 
 # DejaVu is wider than the browser's fonts, for which the sizes are chosen. pdf.css agrees.
 SCALE = 0.9
-_FOLDER = Path(matplotlib.get_data_path(), "fonts", "ttf")
 _FACES = {
     "DejaVuSans": ("Report Sans", "normal", "normal"),
     "DejaVuSans-Bold": ("Report Sans", "bold", "normal"),
@@ -21,20 +21,29 @@ _FACES = {
 def font_faces() -> str:
     return "\n".join(
         f'@font-face {{ font-family: "{family}"; font-weight: {weight}; font-style: {style}; '
-        f'src: url("{(_FOLDER / f"{file}.ttf").as_uri()}"); }}'
+        f'src: url("{(FONTS / f"{file}.ttf").as_uri()}"); }}'
         for file, (family, weight, style) in _FACES.items()
     )
 
 
-def in_report_font(svg: str) -> str:
-    def restyled(tag: re.Match[str]) -> str:
-        text = re.sub(r'font-family: [^;"]*', "font-family: Report Sans", tag[0])
-        return re.sub(r"(?<=font-size: )[\d.]+", lambda size: f"{float(size[0]) * SCALE:g}", text)
+def in_report_font(picture: Picture) -> tuple[str, list[Text]]:
+    """The SVG, and the labels that are taken out of it to be set as ordinary text.
 
-    return re.sub("<text [^>]*>", restyled, svg)
+    WeasyPrint draws the text of an SVG one letter at a time, left to right, which reverses Hebrew,
+    leaves Arabic unjoined and takes Indic syllables apart.
+    """
+    lifted = [each for each in picture.texts if any(map(_needs_shaping, each.text))]
+    kept = (each for each in picture.texts if each not in lifted)
+    return picture.svg(kept, "Report Sans", SCALE), lifted
+
+
+def _needs_shaping(letter: str) -> bool:
+    kind = unicodedata.category(letter)
+    # Latin, Greek, Cyrillic and Armenian come before Hebrew.
+    return kind[0] == "M" or kind == "Cf" or (kind[0] == "L" and letter >= "\u0590")
 
 
 def covers(text: str) -> bool:
     """Whether it can be set without any of the machine's own fonts."""
-    held = FT2Font(str(_FOLDER / "DejaVuSans-Bold.ttf")).get_charmap()
+    held = FT2Font(str(FONTS / "DejaVuSans-Bold.ttf")).get_charmap()
     return all(ord(letter) in held for letter in set(text) if letter.isprintable())

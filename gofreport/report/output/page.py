@@ -16,8 +16,7 @@ from gofreport.report.findings.settings import changed_settings
 from gofreport.report.output import layout, pdf
 from gofreport.report.output.files import RESULTS_OPEN
 from gofreport.report.output.fonts import in_report_font
-from gofreport.report.output.shaped_text import lift_shaped_text
-from gofreport.report.plots.canvas import svg_of
+from gofreport.report.plots.svg import Picture
 from gofreport.report.sections.audit import audit
 from gofreport.report.sections.comparison import comparison
 from gofreport.report.sections.first_page import FirstPage, first_pages
@@ -49,17 +48,21 @@ def as_html(results: Results) -> bytes:
     # With no "<" in it, nothing in the results can end the element that holds them.
     data = RESULTS_OPEN + content.strip().replace(b"<", b"\\u003c") + b"</script>"
     pages = _pages_of(content)
-    return pages.html(pages.first[0], pages.sections, None, Markup(data.decode())).encode()
+    return pages.html(pages.fullest, pages.sections, None, Markup(data.decode())).encode()
 
 
 def as_pdf(results: Results) -> bytes:
     """The fullest first page that is one page, and the fullest body that keeps to the limit."""
     content = to_json(results)
     pages, press = _pages_of(content), pdf.Press()
-    fitting = (each for each in pages.first if press.set(pages.html(each, [], 0)) == 1)
-    first = next(fitting, pages.first[-1])
+    first, models = pages.fullest, len(results.models)
+    # Page one of a few models nearly always fits, so it is tried with the rest.
+    if models > 3 or press.runs_on(pages.html(first, pages.sections, 0), "summary"):
+        for first in first_pages(pages.results):
+            if press.set(pages.html(first, [], 0)) == 1:
+                break
     for step in range(len(layout.MOST_ROWS)):
-        if press.set(pages.html(first, pages.sections, step)) <= most_pages(len(results.models)):
+        if press.set(pages.html(first, pages.sections, step)) <= most_pages(models):
             break
     return press.printed(content, results.audit.created)
 
@@ -68,12 +71,9 @@ class _Pages:
     """What the formats share, so that each panel is drawn once."""
 
     def __init__(self, results: Results) -> None:
-        self.results, self.first, self.sections = (
-            results,
-            first_pages(results),
-            sections_of(results),
-        )
-        self._svg_of = cache(svg_of)
+        self.results, self.sections = results, sections_of(results)
+        self.fullest = next(first_pages(results))
+        self._picture = cache(Picture)
 
     def html(
         self, first: FirstPage, sections: list[Section], step: int | None, data: str = ""
@@ -85,8 +85,8 @@ class _Pages:
         charts = sum(isinstance(block, Chart) for block in blocks)
 
         def picture(panel: Panel) -> dict[str, Any]:
-            svg = self._svg_of(panel)
-            svg, labels = lift_shaped_text(in_report_font(svg)) if printed else (svg, [])
+            drawn = self._picture(panel)
+            svg, labels = in_report_font(drawn) if printed else (drawn.svg(drawn.texts), [])
             return {"svg": base64.b64encode(svg.encode()).decode(), "labels": labels}
 
         makers = [f"matplotlib {matplotlib.__version__}", *(pdf.libraries() if printed else [])]

@@ -50,14 +50,22 @@ class Press:
         # Only this stylesheet may read files. The page, which holds users' text, may not.
         faces = weasyprint.CSS(string=font_faces(), font_config=self._fonts)
         self._options = {"stylesheets": [faces], "pdf_variant": "pdf/a-3b", "pdf_tags": True}
+        self._page = ""
 
     def set(self, page: str) -> int:
         """Gives the number of pages."""
-        fetcher = self._weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
-        with self._faultless():
-            source = self._weasyprint.HTML(string=page, url_fetcher=fetcher)
-            self._document = source.render(font_config=self._fonts, **self._options)
+        if page != self._page:
+            fetcher = self._weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+            with self._faultless():
+                source = self._weasyprint.HTML(string=page, url_fetcher=fetcher)
+                self._document = source.render(font_config=self._fonts, **self._options)
+            self._page = page
         return len(self._document.pages)
+
+    def runs_on(self, page: str, element: str) -> bool:
+        """Whether the element of that id reaches past the first sheet."""
+        self.set(page)
+        return any(element in sheet.anchors for sheet in self._document.pages[1:])
 
     def printed(self, results: bytes, created: str | None) -> bytes:
         # PDF/A wants a date on an attachment, and WeasyPrint would read the clock for one.

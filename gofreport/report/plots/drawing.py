@@ -19,9 +19,10 @@ def draw_networks(panels: Sequence[tuple[str, int, Ints, Ints]], seed: int) -> s
     from matplotlib.figure import Figure
 
     from gofreport.report.plots import canvas
+    from gofreport.report.plots.axes import styled
 
     out = io.BytesIO()
-    with canvas.styled():
+    with styled():
         figure = Figure((6.7, min(3.5, 6.7 / len(panels) + 0.2)))
         figure.subplots_adjust(0.005, 0.01, 0.995, 0.88, wspace=0.06)
         axes = figure.subplots(1, len(panels), squeeze=False)[0]

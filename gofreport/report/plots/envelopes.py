@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.report.blocks import HALF, THIRD, Panel
 from gofreport.report.findings.departures import EnvelopeCheck
 from gofreport.report.plots import canvas, rows
-from gofreport.report.plots.canvas import BANDS, INK, JOINT, MODEL, MUTED, RAW_ENDS
+from gofreport.report.plots.canvas import BANDS, INK, JOINT, MODEL, MUTED, RAW_ENDS, Canvas
 from gofreport.report.plots.rootogram import rootograms
 from gofreport.report.plots.rows import Row
 from gofreport.report.plots.scales import Scale
@@ -40,10 +39,10 @@ def panels_for(
     """One a model, but one in all for a single number. Categories may grow to `tallest`."""
     checks = [each.check for each in shown]
     result = checks[0].result
-    blank = Panel(partial(canvas.note, text="Undefined"), shown[0].alt, "", width, height)
+    blank = Panel(partial(Canvas.note, text="Undefined"), shown[0].alt, "", width, height)
     if all(np.isnan(check.observed).all() for check in checks):
         return [replace(blank, title=shown[0].title * (len(shown) == 1))]
-    draws: list[Callable[[Axes], None]]
+    draws: list[Callable[[Canvas], None]]
     if result.shape == "number":
         blank = canvas.with_room_for(replace(blank, left=10), result.x_label or result.title)
         if len(shown) > 1:
@@ -79,7 +78,7 @@ def least_width(check: EnvelopeCheck) -> int:
 
 def _category_plots(
     checks: Sequence[EnvelopeCheck], blank: Panel, tallest: int
-) -> tuple[Panel, list[Callable[[Axes], None]]]:
+) -> tuple[Panel, list[Callable[[Canvas], None]]]:
     """As many as there is room for, with their names beside them or, if long, above."""
     result, ranked = checks[0].result, _ranked_categories(checks)
     kept = ranked[: tallest // rows.BESIDE]
@@ -94,7 +93,7 @@ def _category_plots(
     if len(kept) < len(ranked):
         label += f", {len(kept)} of {len(ranked)} rows"
     held = ([_row(one, at, x) for at, x in enumerate(_labels(one)) if x in kept] for one in checks)
-    draws: list[Callable[[Axes], None]] = [
+    draws: list[Callable[[Canvas], None]] = [
         partial(rows.labelled, each, scale, label, room) for each in held
     ]
     return canvas.with_room_for(blank, scale.label(label)), draws
@@ -161,16 +160,16 @@ def _x_label(check: EnvelopeCheck) -> str:
     return check.result.x_label + "".join(keys)
 
 
-def _curve(check: EnvelopeCheck, x_scale: Scale, y_scale: Scale, ax: Axes) -> None:
+def _curve(check: EnvelopeCheck, x_scale: Scale, y_scale: Scale, ax: Canvas) -> None:
     result, x = check.result, check.x
     if result.shape == "tail" and not occupied(check)[x > 0].any():
-        canvas.note(ax, "No strength is above 0" if result.weighted else "No node has an edge")
+        ax.note("No strength is above 0" if result.weighted else "No node has an edge")
         return
     apart = np.flatnonzero(np.isnan(x))[-1:]
     name = "".join(_SYMBOLS.get(str(result.x[at]), str(result.x[at])) for at in apart)
-    strip = min(0.5, (canvas.text_width(name) + 12) / canvas.width_of(ax)) * len(apart)
-    canvas.set_x(ax, x_scale, _x_label(check), reserved=strip)
-    canvas.set_y(ax, y_scale, result.y_label)
+    strip = min(0.5, (canvas.text_width(name) + 12) / ax.width) * len(apart)
+    ax.set_x(x_scale, _x_label(check), reserved=strip)
+    ax.set_y(y_scale, result.y_label)
     seen = np.flatnonzero((x >= x_scale.low) & (x <= x_scale.high))
     binned = result.shape == "distribution"
     # Below a log axis, so that a curve that falls to zero leaves the plot.
@@ -179,29 +178,27 @@ def _curve(check: EnvelopeCheck, x_scale: Scale, y_scale: Scale, ax: Axes) -> No
         mean, observed = (np.maximum(y[seen], floor) for y in (check.mean, check.observed))
         if result.varies:
             _bands(ax, check, seen, x_scale, floor, binned or seen.size == 1)
-            ax.plot(x[seen], mean, color=MODEL, linewidth=0.8, dashes=(3, 1.6), label="Model mean")
+            ax.line(x[seen], mean, MODEL, 0.8, dashes=(3, 1.6), label="Model mean")
         if result.raw:
             ends = np.maximum([check.values(field)[seen] for field in RAW_ENDS], floor)
             stepped = binned or seen.size == 1
             at = _steps(x[seen], x[seen[-1]]) if stepped else x[seen]
-            canvas.raw_range(ax, at, ends.repeat(1 + stepped, axis=1).T)
+            ax.raw_range(at, ends.repeat(1 + stepped, axis=1).T)
 
-        at, style = x[seen], "o-" if seen.size <= (40 if binned else 20) else "-"
+        at, width, marker = x[seen], None, "o" * (seen.size <= (40 if binned else 20))
         if binned and (x_scale.kind != "linear" or seen.size > 40 or occupied(check).sum() < 2):
             # A line through a sparse tail would be all spikes.
-            at, observed, style = at[observed != 0], observed[observed != 0], "o"
+            at, observed, width, marker = at[observed != 0], observed[observed != 0], 0, "o"
         size = 2.8 if len(at) <= 40 else 1.8
-        ax.plot(at, observed, style, color=INK, markersize=size, label="Observed")
-    marked = _spaced(check, seen, x_scale, canvas.width_of(ax))
-    canvas.mark_departures(
-        ax, x[marked], y_scale.clip(check.observed[marked]), check.beyond[marked]
-    )
+        ax.line(at, observed, INK, width, marker=marker, size=size, label="Observed")
+    marked = _spaced(check, seen, x_scale, ax.width)
+    ax.departures(x[marked], y_scale.clip(check.observed[marked]), check.beyond[marked])
     for at in apart:
         _set_apart(ax, check, at, name, strip, y_scale)
 
 
 def _bands(
-    ax: Axes, check: EnvelopeCheck, seen: Ints, scale: Scale, floor: float, binned: bool
+    ax: Canvas, check: EnvelopeCheck, seen: Ints, scale: Scale, floor: float, binned: bool
 ) -> None:
     x = check.x[seen]
     starts = np.arange(len(x))
@@ -215,9 +212,7 @@ def _bands(
             at = _steps(at, x[-1])
             lower, upper = lower.repeat(2), upper.repeat(2)
         # The outline keeps a band in sight where it has no width.
-        ax.fill_between(
-            at, lower, upper, color=colour, linewidth=0.8 * (colour == JOINT), label=label
-        )
+        ax.band(at, lower, upper, colour, width=0.8 * (colour == JOINT), label=label)
 
 
 def _steps(x: Floats, last: float) -> Floats:
@@ -237,59 +232,54 @@ def _spaced(check: EnvelopeCheck, seen: Ints, scale: Scale, width: float) -> Int
 
 
 def _set_apart(
-    ax: Axes, check: EnvelopeCheck, at: int, name: str, share: float, y_scale: Scale
+    ax: Canvas, check: EnvelopeCheck, at: int, name: str, share: float, y_scale: Scale
 ) -> None:
     """A labelled value such as "unreachable", in a strip of its own to the right."""
-    middle, place = 1 - share / 2 + 0.01, ax.get_yaxis_transform()
-    ax.plot([1 - share + 0.02] * 2, [0, 1], ":", color=MUTED, linewidth=0.6, transform=ax.transAxes)
+    middle = 1 - share / 2 + 0.01
+    ax.line([1 - share + 0.02] * 2, [0, 1], MUTED, 0.6, dashes=canvas.DOTTED, shares="xy")
     sides = [middle - 0.035, middle + 0.035]
     for low, high, colour, _ in BANDS:
         ends = check.values(low)[at], check.values(high)[at]
-        ax.fill_between(sides, *ends, color=colour, transform=place)
+        ax.band(sides, *ends, colour, shares="x")
     if check.result.raw:
-        canvas.raw_range(
-            ax, sides, [[check.values(end)[at] for end in RAW_ENDS]] * 2, transform=place
-        )
-    ax.plot(sides, [check.mean[at]] * 2, color=MODEL, linewidth=0.8, transform=place, clip_on=False)
-    ax.plot(
-        middle, check.observed[at], "o", color=INK, markersize=2.8, transform=place, clip_on=False
-    )
+        ax.raw_range(sides, [[check.values(end)[at] for end in RAW_ENDS]] * 2, shares="x")
+    ax.line(sides, [check.mean[at]] * 2, MODEL, 0.8, shares="x", clipped=False)
+    ax.points(middle, check.observed[at], INK, 2.8, shares="x", clipped=False)
     seen = y_scale.clip(check.observed[[at]])
-    canvas.mark_departures(ax, np.array([middle]), seen, check.beyond[[at]], transform=place)
-    canvas.label_at(ax, name, (middle, 0), (0, -9.8), "center")
+    ax.departures(np.array([middle]), seen, check.beyond[[at]], shares="x")
+    ax.write(name, (middle, 0), (0, -canvas.TICK_BASELINE), "center")
 
 
-def _number(check: EnvelopeCheck, ax: Axes) -> None:
+def _number(check: EnvelopeCheck, ax: Canvas) -> None:
     result, seen = check.result, check.observed[0]
     histogram = result.histogram
     edges = np.array(histogram.edges if histogram and result.varies else [])
     scale = Scale.around([*_values([check]), edges], whole=result.counts)
-    canvas.set_x(ax, scale, result.x_label or result.title)
-    ax.set(ylim=(0, 1), yticks=[])
+    ax.set_x(scale, result.x_label or result.title)
     for low, high, colour, label in BANDS:
-        ends = check.values(low)[0], check.values(high)[0]
-        ax.fill_betweenx(
-            [0, 1], *ends, color=colour, linewidth=1.5 * (colour == JOINT), label=label
-        )
+        sides = np.repeat([check.values(low)[0], check.values(high)[0]], 2)
+        if np.isfinite(sides).all():
+            ax.shape(sides, [0, 1, 1, 0], colour, 1.5 * (colour == JOINT), label=label)
     if histogram and edges.size and max(histogram.counts, default=0) > 0:
         heights = 0.85 * np.array(histogram.counts) / max(histogram.counts)
-        ax.stairs(heights, edges, color=MODEL, linewidth=0.8, label="Replicates")
+        stairs = edges.repeat(2), np.pad(heights.repeat(2), 1)
+        ax.line(*stairs, MODEL, 0.8, flush=True, label="Replicates")
     if result.raw:
-        canvas.raw_range(ax, [[check.values(end)[0] for end in RAW_ENDS]] * 2, [0, 1])
-    ax.plot([seen, seen], [0, 1], color=INK, linewidth=1.4, label="Observed")
-    canvas.mark_departures(ax, check.observed, np.array([0.5]), check.beyond, "><")
+        ax.raw_range([[check.values(end)[0] for end in RAW_ENDS]] * 2, [0, 1])
+    ax.line([seen, seen], [0, 1], INK, 1.4, label="Observed")
+    ax.departures(check.observed, np.array([0.5]), check.beyond, "><")
     place = float(scale.position(seen))
     align = "left" if place < 0.25 else "right" if place > 0.75 else "center"
     shift = {"left": -4, "right": 4, "center": 0}[align]
-    canvas.label_at(ax, f"observed {number(seen)}", (place, 1), (shift, 3), align, INK)
+    ax.write(f"observed {number(seen)}", (place, 1), (shift, 3), align, INK)
 
 
 def _row(check: EnvelopeCheck, at: int, label: str) -> Row:
     return Row(label, check.beyond[at], *(check.values(field)[at] for field in FIELDS))
 
 
-def _models(shown: Sequence[LabelledCheck], room: float, ax: Axes) -> None:
+def _models(shown: Sequence[LabelledCheck], room: float, ax: Canvas) -> None:
     result = shown[0].check.result
     scale = Scale.around(_values([each.check for each in shown]), whole=result.counts)
-    canvas.set_x(ax, scale, result.x_label or result.title)
+    ax.set_x(scale, result.x_label or result.title)
     rows.labelled_above(ax, [_row(each.check, 0, each.title) for each in shown], scale, room)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from gofreport.report.blocks import THIRD, Panel
 from gofreport.report.plots import canvas
+from gofreport.report.plots.canvas import Canvas
 from gofreport.report.plots.scales import Scale
 from gofreport.report.wording import ordinal, printable
 from gofreport.results import Number, PartResult
@@ -37,7 +37,7 @@ def _x_label(points: Points) -> str:
     return "Transition, by its later wave" if points.in_turn else "Nodes in the network"
 
 
-def _draw(points: Points, ax: Axes) -> None:
+def _draw(points: Points, ax: Canvas) -> None:
     parts, y = points.parts, np.array(points.values, float)
     x = (
         np.arange(1.0, len(parts) + 1)
@@ -50,21 +50,21 @@ def _draw(points: Points, ax: Axes) -> None:
     ends = [x, [0.6, len(x) + 0.4]] if points.in_turn else [x]
     across = Scale.around(ends, "log" if wide else "linear", whole=True)
     up = Scale.around([y, [0, 2] if points.usual else [-2, 2]], floor=bool(points.usual))
-    canvas.set_x(ax, across, _x_label(points))
-    canvas.set_y(ax, up, points.label)
+    ax.set_x(across, _x_label(points))
+    ax.set_y(up, points.label)
     if points.in_turn:
-        room = canvas.width_of(ax) / min(len(parts), 4)
+        room = ax.width / min(len(parts), 4)
         places = range(0, len(parts), -(-len(parts) // 4))
         labels = [printable(parts[at].label) for at in places]
         if max(map(canvas.text_width, labels)) > room:
             labels = [ordinal(at + 2) for at in places]
-        ax.set_xticks([x[at] for at in places], labels, parse_math=False)
-    ax.axhline(points.usual, color=canvas.MODEL, linewidth=0.8)
+        ax.x.ticks = dict(zip(x[places], labels, strict=True))
+    ax.line([0, 1], [points.usual] * 2, canvas.MODEL, 0.8, shares="x")
     few = len(parts) < 60
     shown = _spread(x, y, across, up)
     plain, marked = shown & ~is_odd, shown & is_odd
-    ax.plot(x[plain], y[plain], "o", color=canvas.INK, markersize=2 + few, alpha=0.45 + 0.3 * few)
-    canvas.mark_departures(ax, x[marked], y[marked], (y - points.usual)[marked])
+    ax.points(x[plain], y[plain], canvas.INK, 2 + few, opacity=0.45 + 0.3 * few)
+    ax.departures(x[marked], y[marked], (y - points.usual)[marked])
     if not points.in_turn:
         _name(ax, points, across.position(x), up.position(y))
 
@@ -78,14 +78,14 @@ def _spread(x: np.ndarray, y: np.ndarray, across: Scale, up: Scale) -> np.ndarra
     return known & np.isin(np.arange(len(x)), np.unique(spots, axis=1, return_index=True)[1])
 
 
-def _name(ax: Axes, points: Points, x: np.ndarray, y: np.ndarray) -> None:
+def _name(ax: Canvas, points: Points, x: np.ndarray, y: np.ndarray) -> None:
     """Beside the point, on the side with more room, unless it is too long or in the way."""
     taken, places = list[float](), {id(each): at for at, each in enumerate(points.parts)}
     for part in points.odd[:_MOST_LABELS]:
         at = places[id(part)]
         text = printable(f"“{part.label}”")
-        fits = canvas.text_width(text) < canvas.width_of(ax) * max(x[at], 1 - x[at])
+        fits = canvas.text_width(text) < ax.width * max(x[at], 1 - x[at])
         if fits and np.isfinite(y[at]) and all(abs(y[at] - other) > 0.12 for other in taken):
             taken.append(y[at])
             offset, align = (-5, "right") if x[at] > 0.5 else (5, "left")
-            canvas.label_at(ax, text, (x[at], y[at]), (offset, -2.5), align, canvas.INK)
+            ax.write(text, (x[at], y[at]), (offset, -2.5), align, canvas.INK)

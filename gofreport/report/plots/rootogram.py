@@ -7,13 +7,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.report.blocks import Panel
 from gofreport.report.findings.departures import EnvelopeCheck
 from gofreport.report.plots import canvas
-from gofreport.report.plots.canvas import BANDS, INK, JOINT, MODEL, MUTED, RAW_ENDS
+from gofreport.report.plots.canvas import BANDS, INK, JOINT, MODEL, MUTED, RAW_ENDS, Canvas
 from gofreport.report.plots.scales import Scale, tick_label
 from gofreport.report.wording import number
 
@@ -22,7 +21,7 @@ _ENDS = ("observed", "lower", "upper", *RAW_ENDS)
 
 def rootograms(
     checks: Sequence[EnvelopeCheck], blank: Panel
-) -> tuple[Panel, list[Callable[[Axes], None]]]:
+) -> tuple[Panel, list[Callable[[Canvas], None]]]:
     """On shared axes. Pairs without a tie may outnumber all others, so get a scale of their own."""
     first = checks[0]
     ends = np.nan_to_num([check.values(end) for check in checks for end in _ENDS]).clip(0)
@@ -51,41 +50,38 @@ def _are_single(check: EnvelopeCheck, shown: Ints) -> bool:
 
 
 def _draw(
-    check: EnvelopeCheck, shown: Ints, apart: Bools, counts: Scale, zeros: Scale, ax: Axes
+    check: EnvelopeCheck, shown: Ints, apart: Bools, counts: Scale, zeros: Scale, ax: Canvas
 ) -> None:
-    width, count = canvas.width_of(ax), len(shown)
+    width, count = ax.width, len(shown)
     name = number(check.observed[apart].sum())
     strip = min(0.4, (max(canvas.text_width(name), 22) + 8) / width) * apart.any()
-    canvas.set_x(ax, Scale(-0.6, count - 0.4), _x_label(check, shown), reserved=strip)
-    ticks = _ticks(check, shown, width * (1 - strip) / (count + 0.2))
-    ax.set_xticks(list(ticks), list(ticks.values()))
-    canvas.set_y(ax, Scale(0, counts.high**0.5), _y_label(check))
+    ax.set_x(Scale(-0.6, count - 0.4), _x_label(check, shown), reserved=strip)
+    ax.x.ticks = _ticks(check, shown, width * (1 - strip) / (count + 0.2))
+    ax.set_y(Scale(0, counts.high**0.5), _y_label(check))
     ticks = Scale(0, counts.high / 7, whole=True).ticks(1, False) | counts.ticks(3, False)
-    ticks = {
+    ax.y.ticks = {
         at**0.5: text for at, text in ticks.items() if not (at % 1 or 0 < at < counts.high / 40)
     }
-    ax.set_yticks(list(ticks), list(ticks.values()))
-    ax.set_ylim(0, counts.high**0.5)
     _classes(ax, check, shown, np.arange(count), 0.5, lambda values: values.clip(0) ** 0.5)
     if strip:
-        left, right = ax.get_xlim()
+        left, right = ax.x.scale.low, ax.x.scale.high
         top, middle = counts.high**0.5, right - strip * (right - left) * 0.45
 
         def height(values: Floats) -> Floats:
             return top * (0.08 + 0.72 * zeros.position(values))
 
         side = 1 - strip + 0.015
-        ax.axvspan(left + side * (right - left), right, color="white", zorder=0.9)
-        ax.plot([side] * 2, [0, 1], ":", color=MUTED, linewidth=0.6, transform=ax.transAxes)
+        ax.band([side, 1], 0, 1, "white", layer=0.9, shares="xy")
+        ax.line([side] * 2, [0, 1], MUTED, 0.6, dashes=canvas.DOTTED, shares="xy")
         reach = 0.035 * (right - left)
         _classes(ax, check, np.flatnonzero(apart), np.array([middle]), reach, height)
         spot = 1 - 0.45 * strip
-        canvas.label_at(ax, "no tie", (spot, 0), (0, -9.8), "center")
-        canvas.label_at(ax, name, (spot, 1), (0, -6), "center", INK)
+        ax.write("no tie", (spot, 0), (0, -canvas.TICK_BASELINE), "center")
+        ax.write(name, (spot, 1), (0, -6), "center", INK)
 
 
 def _classes(
-    ax: Axes,
+    ax: Canvas,
     check: EnvelopeCheck,
     shown: Ints,
     places: Floats | Ints,
@@ -100,14 +96,14 @@ def _classes(
     if check.result.varies:
         for low, high, colour, label in BANDS:
             outline = 0.8 * (colour == JOINT)
-            ax.fill_between(sides, steps(low), steps(high), color=colour, lw=outline, label=label)
-        ax.plot(sides, steps("mean"), color=MODEL, lw=0.8, dashes=(3, 1.6), label="Model mean")
+            ax.band(sides, steps(low), steps(high), colour, width=outline, label=label)
+        ax.line(sides, steps("mean"), MODEL, 0.8, dashes=(3, 1.6), label="Model mean")
     if check.result.raw:
-        canvas.raw_range(ax, sides, np.transpose([steps(end) for end in RAW_ENDS]))
+        ax.raw_range(sides, np.transpose([steps(end) for end in RAW_ENDS]))
     seen = steps("observed")[::2]
     size = 2.8 if len(shown) <= 25 else 2
-    ax.plot(places, seen, "o", color=INK, markersize=size, clip_on=False, label="Observed")
-    canvas.mark_departures(ax, places * 1.0, seen, check.beyond[shown])
+    ax.points(places, seen, INK, size, clipped=False, label="Observed")
+    ax.departures(places * 1.0, seen, check.beyond[shown])
 
 
 def _ticks(check: EnvelopeCheck, shown: Ints, pitch: float) -> dict[float, str]:

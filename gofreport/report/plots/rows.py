@@ -1,15 +1,15 @@
 """Plots with one horizontal range a row: of categories, of models or of groups of pairs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from gofreport.core.arrays import Floats
 from gofreport.report.blocks import Panel
 from gofreport.report.plots import canvas
-from gofreport.report.plots.canvas import INK, JOINT, LINE, MODEL, POINTWISE
+from gofreport.report.plots.canvas import INK, JOINT, LINE, MODEL, POINTWISE, Axis, Canvas
 from gofreport.report.plots.scales import Scale
 from gofreport.report.wording import printable
 
@@ -17,8 +17,7 @@ from gofreport.report.wording import printable
 BESIDE, ABOVE = 8, 19
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     label: str
     side: float  # positive above the joint range, negative below it
     observed: float
@@ -50,51 +49,46 @@ def sized(panel: Panel, labels: Sequence[str]) -> tuple[Panel, float | None]:
     return replace(panel, left=10, height=round(ABOVE * room) + 38), room
 
 
-def labelled(rows: Sequence[Row], scale: Scale, label: str, room: float | None, ax: Axes) -> None:
-    canvas.set_x(ax, scale, label)
+def labelled(rows: Sequence[Row], scale: Scale, label: str, room: float | None, ax: Canvas) -> None:
+    ax.set_x(scale, label)
     if room:
         labelled_above(ax, rows, scale, room)
     else:
         labelled_beside(ax, rows, scale)
 
 
-def labelled_beside(ax: Axes, rows: Sequence[Row], scale: Scale) -> None:
+def labelled_beside(ax: Canvas, rows: Sequence[Row], scale: Scale) -> None:
     _ranges(ax, rows, scale, np.arange(len(rows), dtype=float))
     labels = [printable(" ".join(row.label.split())) for row in rows]
-    ax.set_yticks(range(len(rows)), labels, parse_math=False)
-    ax.tick_params(axis="y", pad=5)
-    ax.set_ylim(len(rows) - 0.3, -0.6)
+    ax.y = Axis(Scale(len(rows) - 0.3, -0.6), dict(enumerate(labels)), pad=5)
 
 
-def labelled_above(ax: Axes, rows: Sequence[Row], scale: Scale, room: float) -> None:
+def labelled_above(ax: Canvas, rows: Sequence[Row], scale: Scale, room: float) -> None:
     """For long labels. `room` is what the axes were sized for, as `room_above` gives it."""
-    width = canvas.width_of(ax)
+    width = ax.width
     y = np.cumsum([room_above([row.label], width) for row in rows]) - 1
     _ranges(ax, rows, scale, y)
     room = y.max(initial=room - 1) + 1
-    ax.set(yticks=[], ylim=(room - 0.6, -0.4))
+    ax.y = Axis(Scale(room - 0.6, -0.4))
     for at, row in zip(y, rows, strict=True):
         lines, spot = canvas.wrapped(row.label, width), (0, 1 - (at + 0.4) / (room - 0.2))
-        canvas.label_at(ax, lines, spot, (0, 5.5 + LINE * (len(lines) - 1)), "left", INK)
+        ax.write(lines, spot, (0, 5.5 + LINE * (len(lines) - 1)), "left", INK)
 
 
-def _ranges(ax: Axes, rows: Sequence[Row], scale: Scale, y: Floats) -> None:
-    side, *columns = np.array([astuple(row)[1:] for row in rows], float).reshape(-1, 9).T
+def _ranges(ax: Canvas, rows: Sequence[Row], scale: Scale, y: Floats) -> None:
+    side, *columns = np.array([row[1:] for row in rows], float).reshape(-1, 9).T
     observed, mean, lower, upper, inner_lower, inner_upper = map(scale.clip, columns[:-2])
     raw = np.clip(columns[-2:], scale.at(-0.2), scale.at(1.2))  # an end off the axis is not marked
-    ax.grid(False)
-    ax.grid(True, axis="x")
+    ax.rules = "x"
     for low, high, colour, label in (
         (lower, upper, JOINT, "Joint envelope"),
         (inner_lower, inner_upper, POINTWISE, "Pointwise 95% band"),
     ):
         if not np.isnan(low).all():
-            ax.hlines(y, low, high, colour, linewidth=6, label=label)
+            ax.line([low, high], [y, y], colour, 6, flush=True, label=label)
     if not np.isnan(raw).all():
-        canvas.raw_range(ax, raw, [y, y], marker="|", markersize=3.5, markeredgewidth=0.7)
-    ax.plot(mean, y, "|", color=MODEL, ms=6, mew=0.9, clip_on=False, label="Model mean")
+        ax.raw_range(raw, [y, y], marker="|", size=3.5, edge=0.7)
+    ax.points(mean, y, MODEL, 6, marker="|", edge=0.9, clipped=False, label="Model mean")
     inside = side == 0
-    ax.plot(
-        observed[inside], y[inside], "o", color=INK, markersize=3.2, clip_on=False, label="Observed"
-    )
-    canvas.mark_departures(ax, observed, y, side, "><")
+    ax.points(observed[inside], y[inside], INK, 3.2, clipped=False, label="Observed")
+    ax.departures(observed, y, side, "><")

@@ -49,9 +49,14 @@ class Scale:
 
     def position(self, values: Any) -> Floats:
         """From 0 at the low end to 1 at the high."""
+        return self.share(self.clip(values))
+
+    def share(self, values: Any) -> Floats:
+        """The position, which may lie beyond either end."""
         forward = _TRANSFORMS[self.kind][0]
         low, high = forward(self.low), forward(self.high)
-        return (forward(self.clip(values)) - low) / (high - low)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return (forward(np.asarray(values, float)) - low) / (high - low)
 
     def at(self, position: float) -> float:
         forward, back = _TRANSFORMS[self.kind]

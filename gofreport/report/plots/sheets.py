@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from gofreport.report.blocks import Panel
-from gofreport.report.plots import canvas
+from gofreport.report.plots import axes, canvas
 from gofreport.report.plots.canvas import LINE
 
 _LEGEND_COLUMN = 108  # points
@@ -65,11 +65,11 @@ def _legend_columns(width: float) -> int:
 
 def sheet_of(plan: Plan) -> Figure:
     width, total, texts, placed, y = plan
-    with canvas.styled():
+    with axes.styled():
         figure = Sheet((width / 72, total / 72))
         marks: dict[str, Any] = {}
         for x, bottom, panel in placed:
-            handles, labels = canvas.place(
+            handles, labels = axes.place(
                 figure, panel, x, total - bottom
             ).get_legend_handles_labels()
             marks = dict(zip(labels, handles, strict=True)) | marks

@@ -8,6 +8,7 @@ import numpy as np
 
 from gofreport.report.blocks import Panel
 from gofreport.report.plots import canvas, rows
+from gofreport.report.plots.canvas import Canvas
 from gofreport.report.plots.rows import Row
 from gofreport.report.plots.scales import Scale
 from gofreport.results import OwnTerm
@@ -30,6 +31,6 @@ def terms_panel(terms: Mapping[str, OwnTerm], title: str, alt: str, width: int) 
     label = "Standard deviations" + f", {len(shown)} of {len(every)} rows" * (shown != every)
     ends = [(row.observed, row.pointwise_lower, row.pointwise_upper) for row in shown]
     scale, names = Scale.around([*ends, (-2, 2)]), [row.label for row in shown]
-    blank, room = rows.sized(Panel(partial(canvas.note, text=""), alt, title, width), names)
+    blank, room = rows.sized(Panel(partial(Canvas.note, text=""), alt, title, width), names)
     draw = partial(rows.labelled, shown, scale, label, room)
     return canvas.with_room_for(replace(blank, draw=draw), label)

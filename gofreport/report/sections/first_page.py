@@ -1,5 +1,6 @@
 """Page one, which is looked at before it is read."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -72,7 +73,7 @@ class FirstPage:
     crowded: bool
 
 
-def first_pages(results: Results) -> list[FirstPage]:
+def first_pages(results: Results) -> Iterator[FirstPage]:
     """From the fullest to the briefest, for a PDF to take the first that fits."""
     count = len(results.models)
     pictures = [_pictures(model, results, count == 1) for model in results.models]
@@ -80,7 +81,7 @@ def first_pages(results: Results) -> list[FirstPage]:
     standings = results.comparison.standings if results.comparison else []
     lead = best_predictors(results, criteria=any(row.log_loss is None for row in standings))
     rooms = _ALONE if count == 1 else _SEVERAL[(count > 2) + (count > 4) :]
-    return [
+    return (
         FirstPage(
             lead * bool(room.findings),
             [
@@ -91,7 +92,7 @@ def first_pages(results: Results) -> list[FirstPage]:
             room.crowded,
         )
         for room in rooms
-    ]
+    )
 
 
 def _verdict(model: ModelResult, results: Results, room: Room, pictures: _Pictures) -> Verdict:

@@ -12,6 +12,7 @@ from PIL import Image
 
 from gofreport.core.errors import InputError
 from gofreport.report import Report, draw_networks
+from gofreport.report.kept import Kept
 from gofreport.report.latex import as_latex, latex
 from gofreport.report.tables import as_csv, table
 from gofreport.results import Cell
@@ -20,7 +21,8 @@ PICTURES = "pdf", "svg", "png"
 
 
 def test_an_export_holds_figures_tables_and_methods(make, tmp_path):
-    report = Report(make.results(make.model(statistics={"../a b": make.triangles()})))
+    results = make.results(make.model(statistics={"../a b": make.triangles()}))
+    report = Report(results, Kept(jobs=1))
     paths = report.export(tmp_path / "out")
     assert sorted(paths) == sorted(path for path in tmp_path.rglob("*") if path.is_file())
     assert {path.name for path in paths} == {
@@ -29,8 +31,8 @@ def test_an_export_holds_figures_tables_and_methods(make, tmp_path):
         *("table-statistics.csv", "table-statistics.tex", "curves.csv"),
         *("methods.txt", "methods.tex", "references.bib"),
     }
-    more = {path.name for path in report.export(tmp_path / "all", everything=True)}
-    assert more - {path.name for path in paths} == {
+    more = Report(results, Kept(jobs=2)).export(tmp_path / "all", everything=True)
+    assert {path.name for path in more} - {path.name for path in paths} == {
         *(f"figure-a-b.{kind}" for kind in PICTURES),
         *("table-a-b.csv", "table-a-b.tex"),
     }
@@ -38,8 +40,7 @@ def test_an_export_holds_figures_tables_and_methods(make, tmp_path):
         (row,) = csv.DictReader(file)
     assert (row["Observed"], row["Joint upper"], row["Outside"]) == ("45", "23", "above")
     assert r"\cite{myllymaki2017}" in (tmp_path / "out/methods.tex").read_text("utf-8")
-    again = report.export(tmp_path / "again")
-    assert [path.read_bytes() for path in again] == [path.read_bytes() for path in paths]
+    assert all((tmp_path / "all" / path.name).read_bytes() == path.read_bytes() for path in paths)
 
 
 def test_an_unknown_format_is_refused(make, tmp_path):

@@ -3,6 +3,7 @@ import re
 
 import matplotlib
 import networkx as nx
+import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -11,7 +12,11 @@ from msgspec.structs import replace
 import gofreport
 from gofreport.core.errors import InputError
 from gofreport.report import Report
+from gofreport.report.output.figures import Figures
 from gofreport.report.output.main_figure import main_figure
+from gofreport.report.plots import axes
+from gofreport.report.plots.canvas import Canvas
+from gofreport.report.plots.svg import Picture
 from gofreport.report.sections.structure import drawn_models
 from gofreport.results import RawRange
 
@@ -98,6 +103,39 @@ def test_a_plot_goes_on_the_users_axes_and_leaves_the_rest_alone(club, name):
     assert ax.get_xlabel() and ax.get_title().endswith(": er") and ax.get_position().width > 0.2
     drawn = {float(x) for line in ax.lines for x in line.get_xydata().ravel()}
     assert max(club.results.models[1].statistics[name].observed) in drawn
+
+
+def test_a_page_puts_marks_and_text_where_matplotlib_does(club, make):
+    predicted = Report(make.results(*(make.model(x, prediction=make.prediction()) for x in "ab")))
+    charts = [
+        *Figures(alone(club).results).charts.values(),
+        *Figures(predicted.results).charts.values(),
+    ]
+    for panel in (chart.panels[0] for chart in charts):
+        with axes.styled():
+            ax = axes.place(Figure((panel.width / 72, panel.height / 72), dpi=72), panel, 0, 0)
+        picture = Picture(panel)
+        steps = re.findall(r"[ML](-?[\d.]+) (-?[\d.]+)", picture.svg([]))
+        drawn = np.array(steps, float) * (1, -1) + (0, panel.height)
+        for line in (line for line in ax.lines if line.get_marker() not in ("", "None")):
+            due = line.get_transform().transform(line.get_xydata())
+            gaps = abs(due[np.isfinite(due).all(axis=1), None] - drawn).max(axis=2)
+            assert (gaps.min(axis=1) < 0.01).all(), line
+        labels = [*ax.get_xticklabels(), *ax.get_yticklabels(), *ax.texts]
+        for label, own in zip(labels, picture.texts, strict=True):
+            x, y = label.get_transform().transform(label.get_position())
+            drop = {"top": 5.3, "center_baseline": 2.66, "baseline": 0}[label.get_va()]
+            assert own.text == label.get_text()
+            assert (own.x, panel.height - own.y) == pytest.approx((x, y - drop), abs=0.01)
+
+
+def test_a_band_has_a_gap_where_it_is_undefined():
+    shown = Canvas(100, 100)
+    shown.band([0, 1, 2, 3, 4], [0, 1, np.nan, 3, 4], 9, "blue", label="Band")
+    assert [(mark.x.tolist(), mark.y.tolist(), mark.label) for mark in shown.marks] == [
+        ([0, 1, 1, 0], [0, 1, 9, 9], "Band"),
+        ([3, 4, 4, 3], [3, 4, 9, 9], ""),
+    ]
 
 
 def test_a_notebook_can_show_a_figure_without_pyplot(club):

@@ -35,7 +35,7 @@ def typeset(report, pango):
 
 def printed_page(results):
     pages = page._Pages(results)
-    return pages.html(pages.first[0], pages.sections, 0)
+    return pages.html(pages.fullest, pages.sections, 0)
 
 
 def typeset_with(shown, results):
@@ -66,11 +66,16 @@ def test_another_process_at_another_time_writes_the_same_pdf(report, typeset, tm
     assert PdfReader(io.BytesIO(typeset)).metadata.creation_date is None
 
 
-def test_importing_loads_no_drawing_library():
-    code = "import sys, gofreport.report; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert "gofreport.report" in loaded.split()
-    assert not {"matplotlib", "jinja2", "weasyprint", "pypdf"} & set(loaded.split())
+def test_text_and_html_load_only_the_libraries_that_they_need(report, tmp_path):
+    report.save(tmp_path / "a.json")
+    code = (
+        "import sys, gofreport; report = gofreport.load_report('a.json'); str(report);"
+        "print(*sys.modules); report.save('a.html'); print(*sys.modules)"
+    )
+    listed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    for_text, for_html = (set(line.split()) for line in listed.splitlines())
+    assert not {"matplotlib", "jinja2"} & for_text
+    assert not {"matplotlib.figure", "weasyprint", "pypdf", "numba", "scipy", "networkx"} & for_html
 
 
 @pytest.mark.parametrize(
@@ -114,7 +119,7 @@ def test_a_failed_write_leaves_the_old_file(report, tmp_path, monkeypatch, fault
 
 
 def test_a_figure_that_cannot_be_drawn_fails_the_pdf(report, tmp_path, monkeypatch, pango):
-    monkeypatch.setattr(page, "in_report_font", lambda svg: "<svg")
+    monkeypatch.setattr(page, "in_report_font", lambda picture: ("<svg", []))
     with pytest.raises(InputError, match="could not be typeset"):
         report.save(tmp_path / "a.pdf")
     assert not list(tmp_path.iterdir())

@@ -100,7 +100,7 @@ def test_page_one_draws_what_rejected_the_model_and_nothing_else(make):
         "degree_tail": make.degree_tail([1, 1, 0, 0, 0], p_value=0.06),
         "mixing:k": make.curve([12] * 20, [8] * 20, [11] * 20, title="Mixing", **tall),
     }
-    (verdict,) = first_pages(make.results(make.model(statistics=statistics)))[0].verdicts
+    (verdict,) = next(first_pages(make.results(make.model(statistics=statistics)))).verdicts
     assert [panel.title for panel in verdict.panels] == ["Mixing · clearly off"]
     assert [point.finding.lead.name for point in verdict.card.points] == ["mixing:k"]
 
@@ -108,7 +108,7 @@ def test_page_one_draws_what_rejected_the_model_and_nothing_else(make):
 def test_page_one_tells_a_finding_by_the_statistic_that_it_draws(make):
     clustering = make.single("Clustering", "closure", 0.3, 0.1, 0.25, counts=False)
     statistics = {"triangles": make.triangles(p_value=0.13), "clustering": clustering}
-    (verdict,) = first_pages(make.results(make.model(statistics=statistics)))[0].verdicts
+    (verdict,) = next(first_pages(make.results(make.model(statistics=statistics)))).verdicts
     assert verdict.panels[0].title == "Clustering · clearly off"
     assert verdict.card.points[0].finding.headline() == "Clustering is clearly off."
 
@@ -137,7 +137,7 @@ def test_page_one_gives_calibration_one_sentence(make, plain, estimated):
     )
     calibration = make.calibration(p_value=plain, model_p_value=estimated, groups=[group])
     model = make.model(prediction=make.prediction(calibration=calibration))
-    said = first_pages(make.results(model))[0].verdicts[0].card.prediction
+    said = next(first_pages(make.results(model))).verdicts[0].card.prediction
     assert ". " not in said
     assert ("off in 1 of 1 group" in said) == (0.01 not in (plain, estimated))
 
@@ -145,7 +145,7 @@ def test_page_one_gives_calibration_one_sentence(make, plain, estimated):
 def test_page_one_names_the_best_predictor_of_ties_and_of_weights():
     models = {"a": "er:weights=poisson", "b": "er:weights=negbin", "c": "beta"}
     report = gofreport.check(nx.karate_club_graph(), models, statistics="edges", **QUICK)
-    assert re.match("On the ties, .* On the counts, ", first_pages(report.results)[0].lead)
+    assert re.match("On the ties, .* On the counts, ", next(first_pages(report.results)).lead)
 
 
 def test_a_statistic_that_rejects_from_the_edge_of_its_envelope_is_drawn(make):

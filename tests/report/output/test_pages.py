@@ -12,6 +12,8 @@ from pypdf import PdfReader
 import gofreport
 from gofreport.report import Report
 from gofreport.report.output.figures import Figures
+from gofreport.report.output.fonts import in_report_font
+from gofreport.report.plots.svg import Picture
 from gofreport.results import Cell, Table
 
 NAMES = ["cost $$", "_null", "<b> & co", "شبكة", "x" * 120]
@@ -106,11 +108,8 @@ def test_the_printed_pages_show_every_panel(require, pango, awkward, tmp_path):
 
 
 def test_labels_that_need_shaping_are_set_as_whole_words(awkward):
-    from gofreport.report.output.shaped_text import lift_shaped_text
-    from gofreport.report.plots.canvas import svg_of
-
     chart = Figures(awkward.results).charts["triangles"]
-    svg, labels = lift_shaped_text(svg_of(chart.panels[0]))
+    svg, labels = in_report_font(Picture(chart.panels[0]))
     assert [label.text for label in labels] == ["شبكة · far off"]
     assert "شبكة" not in svg
     assert "&lt;b&gt; &amp; co" in svg
