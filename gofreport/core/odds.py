@@ -139,7 +139,7 @@ class IndependentSampler:
 
 
 @kernel
-def _grown(values: Ints) -> Ints:
+def grown(values: Ints) -> Ints:
     larger = np.empty(2 * len(values), np.int32)
     for index in range(len(values)):
         larger[index] = values[index]
@@ -155,7 +155,7 @@ def _draw_listed(state: RandomState, tails: Ints, heads: Ints, chances: Floats) 
         place += failures(state, np.log1p(-bound))
         if place < len(chances) and uniform(state) * bound < chances[place]:
             if count == len(drawn_tails):
-                drawn_tails, drawn_heads = _grown(drawn_tails), _grown(drawn_heads)
+                drawn_tails, drawn_heads = grown(drawn_tails), grown(drawn_heads)
             drawn_tails[count], drawn_heads[count] = tails[place], heads[place]
             count += 1
         place += 1
@@ -181,7 +181,7 @@ def _draw_factored(
     count, bound, log_miss = 0, -1.0, 0.0
     for tail in range(senders):
         if count + len(order) > len(tails):
-            tails, heads = _grown(tails), _grown(heads)
+            tails, heads = grown(tails), grown(heads)
         for block in range(len(table)):
             scale = sender[tail] * table[blocks[tail], block]
             place = max(starts[block], places[tail] + 1) if symmetric else starts[block]

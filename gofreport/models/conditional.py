@@ -33,16 +33,20 @@ def keeping_counts(network: Network, blocks: Ints | None = None) -> Conditional:
 
 
 def keeping_degrees(
-    network: Network, blocks: Ints | None = None, odds: Floats | None = None
+    network: Network,
+    blocks: Ints | None = None,
+    odds: Floats | None = None,
+    by_position: bool = False,
 ) -> Conditional:
     """Over the networks with the same degrees and block counts: uniform, or weighted by `odds`.
 
     A reversible chain runs from the observed network to a hub, and from the hub once for each
     replicate. All are then exchangeable, however slowly it mixes (Besag and Clifford 1989).
+    With `by_position`, `odds` holds latent positions, as `Chain` takes them.
     """
     ends = np.column_stack(network.edges).ravel()
     weights = np.empty((0, 0)) if odds is None else np.ascontiguousarray(odds, float)
-    chain = _Rewiring(network, split_by_side(network, blocks), weights, ends)
+    chain = _Rewiring(network, split_by_side(network, blocks), weights, by_position, ends)
     several = _several(network, blocks)
     return Conditional(
         "every degree" + f" and {BLOCK_COUNTS}" * several,
@@ -196,6 +200,7 @@ class _Rewiring:
     network: Network
     blocks: Ints
     weights: Floats
+    by_position: bool
     ends: Ints
 
     def __call__(self, rng: Generator) -> Network:
@@ -208,7 +213,9 @@ class _Rewiring:
         add_all(table, width, ends[::2].copy(), ends[1::2].copy(), directed)
         blocks, slots, places, starts = self._classes
         layout = blocks, slots.copy(), places.copy(), starts
-        chain = Chain(ends, table, width, directed, directed, self.weights, *layout)
+        chain = Chain(
+            ends, table, width, directed, directed, self.weights, self.by_position, *layout
+        )
         moves = max(MOVES_AN_EDGE * self.network.edge_count, FEWEST_MOVES)
         rewire(random_state(rng), chain, moves if len(ends) else 0)
         return ends

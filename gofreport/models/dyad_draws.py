@@ -96,7 +96,9 @@ class _Rewiring:
         table, width = table_of_missing(network, directed=False)
         add_all(table, width, ends[::2].copy(), ends[1::2].copy(), False)
         mutual, one_way = (
-            Chain(part, table, width, directed, False, np.empty((0, 0)), *map(np.copy, layout))
+            Chain(
+                part, table, width, directed, False, np.empty((0, 0)), False, *map(np.copy, layout)
+            )
             for part, directed, layout in zip(
                 self._split(ends), (False, True), self._layouts, strict=True
             )

@@ -44,6 +44,7 @@ class Chain(NamedTuple):
     directed: bool
     ordered: bool  # the table tells a pair from its reverse
     weights: Floats  # the odds of each pair, or empty
+    by_position: bool  # a row of `weights` is instead a node's position as sender, then as receiver
     blocks: Ints
     slots: Ints  # in order of class
     places: Ints  # of each slot in `slots`
@@ -142,6 +143,13 @@ def _is_free(chain: Chain, slot: int, source: int) -> bool:
 @inlined
 def _ratio(chain: Chain, slot: int, source: int) -> float:
     old, new, other = chain.ends[slot], chain.ends[source], chain.ends[slot ^ 1]
+    if chain.by_position:  # node effects cancel in every move
+        width, change = chain.weights.shape[1] // 2, 0.0
+        moved, kept = (width, 0) if slot & 1 else (0, width)
+        for axis in range(width):
+            gap = chain.weights[new, moved + axis] - chain.weights[old, moved + axis]
+            change += gap * chain.weights[other, kept + axis]
+        return math.exp(change)
     if slot & 1:
         return chain.weights[other, new] / chain.weights[other, old]
     return chain.weights[new, other] / chain.weights[old, other]

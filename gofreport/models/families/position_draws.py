@@ -2,15 +2,19 @@
 
 The likeliest positions fit the noise too, so networks drawn from them have more structure than the
 truth. A posterior draw has as much, on average. The chain is Langevin's, by the BAOAB scheme
-(Leimkuhler and Matthews 2013), and the priors' spreads are drawn along with it.
+(Leimkuhler and Matthews 2013), and the priors' spreads are drawn along with it. Where non-edges are
+sampled, each step samples them afresh.
 """
+
+import math
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import expit
 
 from gofreport.core.arrays import Floats
+from gofreport.core.kernels import kernel
 from gofreport.core.network import Network
+from gofreport.models.families.position_sums import PairSums
 
 STEPS, FEWEST_STEPS = 500, 150
 WORK = 1e8  # steps × pairs
@@ -19,49 +23,53 @@ RESCALE_EVERY = 10
 LEAST_SQUARES = 0.3  # the prior's sum of squares, which keeps a spread from 0
 
 
-def draw_log_odds(network: Network, senders: Floats, receivers: Floats, rng: Generator) -> Floats:
-    """The chain starts from a fit. Column 0 is a node's effect, and the rest its position."""
-    part = np.s_[: network.rows, network.rows :]
-    links, mask = network.adjacency().toarray()[part], network.observed_mask()[part]
-    symmetric, split = network.kind == "undirected", len(links)
-    state = senders.copy() if symmetric else np.vstack([senders[part[0]], receivers[part[1]]])
-    roles = [np.s_[:]] if symmetric else [np.s_[:split], np.s_[split:]]
-    momentum, mass, precision, centre = (
-        rng.standard_normal(state.shape),
-        *np.zeros((3, *state.shape)),
-    )
-
-    def sums(table: Floats, power: int) -> Floats:
-        """Over each node's pairs, of the table times a power of the log-odds' slopes."""
-        slopes = state**power
-        slopes[:, 0] = 1
-        by_row = table @ slopes[roles[-1]]
-        return by_row if symmetric else np.vstack([by_row, table.T @ slopes[roles[0]]])
-
-    for step in range(int(np.clip(WORK / links.size, FEWEST_STEPS, STEPS))):
-        for role in roles:
-            own = state[role]
-            centre[role, 0] = own[:, 0].mean() + rng.standard_normal() * own[:, 0].std() / np.sqrt(
-                len(own)
-            )
-            squares = ((own - centre[role]) ** 2).sum(axis=0) + LEAST_SQUARES
-            precision[role] = rng.chisquare(len(own) + 1, len(squares)) / squares
-        chances = expit(log_odds(state[roles[0]], state[roles[-1]]))
-        chances *= mask
-        if step % RESCALE_EVERY == 0:
-            mass = sums(chances * (1 - chances), 2) + precision
-        force = sums(links - chances, 1) - precision * (state - centre)
-        momentum = (momentum + STEP * force / np.sqrt(mass)).clip(-8, 8)
-        shaken = MEMORY * momentum + np.sqrt(1 - MEMORY**2) * rng.standard_normal(state.shape)
-        state += STEP / 2 * (momentum + shaken) / np.sqrt(mass)
-        momentum = shaken
-    drawn = np.zeros((network.size, network.size))
-    drawn[part] = log_odds(state[roles[0]], state[roles[-1]])
-    return drawn + drawn.T if network.bipartite else drawn
+def draw_state(network: Network, start: Floats, rng: Generator) -> Floats:
+    """The chain starts from a fit. States are those of `PairSums`."""
+    sums, state = PairSums(network, rng), start.copy()
+    momentum, mass = rng.standard_normal(state.shape), np.zeros(state.shape)
+    counts = np.bincount(sums.sides)
+    sides = [slice(end - count, end) for count, end in zip(counts, counts.cumsum(), strict=True)]
+    steps = int(np.clip(WORK / max(counts[0] * counts[-1], 1), FEWEST_STEPS, STEPS))
+    shifts = rng.standard_normal((steps, len(sides)))
+    squares = rng.chisquare(counts[:, None] + 1, (steps, len(sides), state.shape[1]))
+    for step in range(steps):
+        gradient, curvature = sums.derivatives(state)
+        noise, rescale = rng.standard_normal(state.shape), step % RESCALE_EVERY == 0
+        for side, shift, square in zip(sides, shifts[step], squares[step], strict=True):
+            own = state[side], momentum[side], mass[side], gradient[side], curvature[side]
+            _advance(*own, noise[side], shift, square, rescale)
+        sums.resample(rng)
+    return state
 
 
-def log_odds(senders: Floats, receivers: Floats) -> Floats:
-    ones = np.ones((len(senders), 1)), np.ones((len(receivers), 1))
-    return (
-        np.hstack([ones[0], senders]) @ np.hstack([receivers[:, :1], ones[1], receivers[:, 1:]]).T
-    )
+@kernel
+def _advance(
+    state: Floats,
+    momentum: Floats,
+    mass: Floats,
+    gradient: Floats,
+    curvature: Floats,
+    noise: Floats,
+    shift: float,
+    chi_squares: Floats,
+    rescale: bool,
+) -> None:
+    """Draws one side's prior, from a normal `shift` and `chi_squares`, and takes a step."""
+    size, width = state.shape
+    for axis in range(width):
+        mean = square = 0.0
+        for unit in range(size):
+            mean += state[unit, axis] / size
+        for unit in range(size):
+            square += (state[unit, axis] - mean) ** 2
+        centre = 0.0 if axis else mean + shift * math.sqrt(square) / size
+        precision = chi_squares[axis] / (square + size * (mean - centre) ** 2 + LEAST_SQUARES)
+        for unit in range(size):
+            if rescale:
+                mass[unit, axis] = curvature[unit, axis] + precision
+            scale = STEP / math.sqrt(mass[unit, axis])
+            force = gradient[unit, axis] - precision * (state[unit, axis] - centre)
+            pushed = min(max(momentum[unit, axis] + scale * force, -8.0), 8.0)
+            shaken = MEMORY * pushed + math.sqrt(1 - MEMORY**2) * noise[unit, axis]
+            state[unit, axis] += scale * (pushed + shaken) / 2
+            momentum[unit, axis] = shaken

@@ -131,10 +131,9 @@ def test_a_fit_that_did_not_converge_says_so(monkeypatch):
     assert "not converged" in [each.kind for each in result.diagnoses]
 
 
-@pytest.mark.parametrize("spec", ["latent", "graphon"])
-def test_dense_families_refuse_large_networks(spec):
+def test_graphon_refuses_large_networks():
     with pytest.raises(FitError, match="at most"):
-        fitted(spec, as_network(nx.path_graph(4000)))
+        fitted("graphon", as_network(nx.path_graph(4000)))
 
 
 def test_degree_correction_finds_the_two_camps_of_the_political_blogs(networks):
