@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from gofreport.core.arrays import Floats, Ints
+from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.core.kernels import kernel
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
@@ -24,6 +24,8 @@ from gofreport.models.protocol import ESTIMATES_ITS_STRUCTURE, Fit
 MAX_NODES = 2000
 RESOLUTION = 1024
 PRIOR = 0.5  # edges, and non-edges
+A_PAIR = float(MAX_NODES)  # above any sum of probabilities over a node's neighbours
+ROWS_IN_CACHE = 32
 
 
 class Graphon(Family, frozen=True):
@@ -52,49 +54,73 @@ class Graphon(Family, frozen=True):
 
 def _estimate(network: Network) -> EdgeOdds:
     part, numbers = np.s_[: network.rows, network.rows :], np.arange(network.size)
-    links, mask = network.adjacency().toarray()[part], network.observed_mask()[part]
-    plain = shrunk_degrees(network)(numbers[:, None], numbers)[part]
-    tables = np.array([links, mask, plain])
-    turned = tables.swapaxes(1, 2)
+    links = np.zeros((network.size, network.size), bool)
+    links[network.arcs] = True
+    plain = shrunk_degrees(network)(numbers[part[0], None], numbers[part[1]])
+    tables = links[part], network.observed_mask()[part], plain
     if network.directed:
         # A node has one position, which shows in what it sends and in what it receives.
-        by_rows, by_columns = np.hsplit(_smooth(*np.dstack([tables, turned])), 2)
+        by_rows, by_columns = np.hsplit(_smooth(*(np.hstack([x, x.T]) for x in tables)), 2)
     else:
         by_rows = _smooth(*tables)
-        by_columns = _smooth(*turned) if network.bipartite else by_rows
+        by_columns = _smooth(*(x.T for x in tables)) if network.bipartite else by_rows
     chances = np.zeros((network.size, network.size))
     chances[part] = (by_rows + by_columns.T) / 2
     return EdgeOdds.of_matrix(chances + chances.T if network.bipartite else chances)
 
 
-def _smooth(links: Floats, mask: Floats, plain: Floats) -> Floats:
+def _smooth(links: Bools, mask: Bools, plain: Floats) -> Floats:
     """Each row's `plain` odds, times what they miss by over the rows most like it."""
-    size = len(links)
-    residuals = mask * (links - plain) / np.sqrt(plain.mean(axis=1, keepdims=True) / plain.mean())
-    overlaps = residuals @ residuals.T
+    size, plain = len(plain), np.ascontiguousarray(plain)
+    rows, columns = np.divmod(np.flatnonzero(links), plain.shape[1])
+    table = np.multiply(mask, plain, order="C")
+    table[rows, columns] -= 1  # the residuals, but for their sign
+    levels = plain.mean(axis=1)
+    table *= np.sqrt(RESOLUTION * levels.mean() / levels)[:, None]
     # Whole numbers make ties exact, and let the kernel use integer vectors.
-    distances = _distances(np.round(overlaps * RESOLUTION).astype(np.int32))
+    overlaps = np.rint(table @ table.T).astype(np.int32)
+    distances = np.full((size, size), np.iinfo(np.int32).max, np.int32)
+    _set_distances(overlaps, distances)
     neighbours = max(math.ceil(math.sqrt(size * math.log(size))), 1)
-    reach = np.sort(distances, axis=1)[:, max(min(neighbours, size - 1) - 1, 0)]
-    near = (distances <= reach[:, None]).astype(float)
-    np.fill_diagonal(near, 0)
-    edges, expected, pairs = near @ links, near @ (mask * plain), near @ mask
-    ratio = (
-        (edges + PRIOR) / (expected + PRIOR) * (pairs - expected + PRIOR) / (pairs - edges + PRIOR)
-    )
-    return plain * ratio / (1 - plain + plain * ratio)
+    rank = max(min(neighbours, size - 1) - 1, 0)
+    near = distances <= np.partition(distances, rank)[:, rank, None]
+    np.fill_diagonal(near, False)
+    # One product gives two sums: the pairs are its multiples of `A_PAIR`, and the rest is expected.
+    np.multiply(np.add(plain, A_PAIR, out=table), mask, out=table)
+    sums = near.astype(float) @ table
+    starts = np.searchsorted(rows, np.arange(size + 1))
+    _correct(plain, near, starts, columns, np.zeros(plain.shape[1]), sums)
+    return sums
 
 
-@kernel
-def _distances(overlaps: Ints) -> Ints:
+@kernel(_nrt=False)
+def _set_distances(overlaps: Ints, distances: Ints) -> None:
     """The largest difference between two rows' overlaps with any third row."""
     size = len(overlaps)
-    distances = np.full((size, size), np.iinfo(np.int32).max, np.int32)
-    for i in range(size):
-        for j in range(i):
-            largest = np.int32(0)
-            for third in range(size):
-                gap = np.int32(abs(overlaps[i, third] - overlaps[j, third]))
-                largest = max(largest, gap if (third != i) & (third != j) else np.int32(0))
-            distances[i, j] = distances[j, i] = largest
-    return distances
+    for first in range(0, size, ROWS_IN_CACHE):
+        for i in range(first, size):
+            own = overlaps[i]
+            for j in range(first, min(first + ROWS_IN_CACHE, i)):
+                other, kept, largest = overlaps[j], (own[i], own[j]), np.int32(0)
+                own[i], own[j] = other[i], other[j]  # so that the loop needs no test for these
+                for third in range(size):
+                    largest = max(largest, np.int32(abs(np.int32(own[third] - other[third]))))
+                own[i], own[j] = kept
+                distances[i, j] = distances[j, i] = largest
+
+
+@kernel(_nrt=False)
+def _correct(
+    plain: Floats, near: Bools, starts: Ints, columns: Ints, edges: Floats, sums: Floats
+) -> None:
+    """Replaces `sums` by the probabilities. `edges` is room for those of a row's neighbours."""
+    for i in range(len(plain)):
+        for other in range(len(plain)):
+            for entry in range(starts[other], starts[other + 1] if near[i, other] else 0):
+                edges[columns[entry]] += 1
+        for j in range(len(edges)):
+            pairs = np.floor((sums[i, j] + 0.5) / A_PAIR)
+            expected, chance = sums[i, j] - pairs * A_PAIR, plain[i, j]
+            tie = chance * (edges[j] + PRIOR) * (pairs - expected + PRIOR)
+            none = (1 - chance) * (expected + PRIOR) * (pairs - edges[j] + PRIOR)
+            sums[i, j], edges[j] = tie / (tie + none), 0

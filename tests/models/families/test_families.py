@@ -11,6 +11,7 @@ import gofreport
 from gofreport.core.errors import FitError
 from gofreport.core.pairs import GroupRule, PairSet
 from gofreport.models.families import FAMILIES, latent
+from gofreport.models.families.node_effects import shrunk_degrees
 from gofreport.readers import as_network
 from tests.graphs import KINDS, build, random_network
 from tests.running import BINARY, fitted, quick
@@ -147,3 +148,34 @@ def test_degree_correction_finds_the_two_camps_of_the_political_blogs(networks):
     assert abs(np.mean(plain == camp) - 0.5) < 0.1
     low, high = sorted(blogs.out_degrees[plain == block].mean() for block in (0, 1))
     assert high > 5 * low
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_graphon_is_the_smoothing_that_its_formula_states(kind):
+    network = random_network(kind, 70, 0.2, missing=0.1)
+    numbers, part = np.arange(70), np.s_[: network.rows, network.rows :]
+    plain = shrunk_degrees(network)(numbers[:, None], numbers)
+    tables = np.array(
+        [x[part] for x in (network.adjacency().toarray(), network.observed_mask(), plain)]
+    )
+    if network.directed:
+        by_rows, by_columns = np.hsplit(_smoothed(*np.dstack([tables, tables.swapaxes(1, 2)])), 2)
+    else:
+        by_rows, by_columns = _smoothed(*tables), _smoothed(*tables.swapaxes(1, 2))
+    found = fitted("graphon", network).odds.probabilities(numbers[:, None], numbers)
+    np.testing.assert_allclose(found[part], (by_rows + by_columns.T) / 2, rtol=1e-8)
+
+
+def _smoothed(links, mask, plain):
+    size = len(links)
+    residuals = mask * (links - plain) / np.sqrt(plain.mean(axis=1, keepdims=True) / plain.mean())
+    overlaps = np.round(1024 * residuals @ residuals.T)
+    np.fill_diagonal(overlaps, np.nan)
+    distances = np.nanmax(abs(overlaps[:, None] - overlaps), axis=2) + np.diag([np.inf] * size)
+    near = 1.0 * (
+        distances <= np.sort(distances)[:, [math.ceil((size * math.log(size)) ** 0.5) - 1]]
+    )
+    seen, expected = (
+        (near @ (mask * x) + 0.5) / (near @ (mask * (1 - x)) + 0.5) for x in (links, plain)
+    )
+    return expit(np.log(plain / (1 - plain) * seen / expected))
