@@ -20,6 +20,7 @@ from gofreport.core.arrays import Floats, Ints
 from gofreport.core.kernels import WITHOUT_JIT, inlined, kernel
 
 LANES = 8
+ROWS_AHEAD = 32  # of a table, which are asked for early
 LEAST_EXPONENT = -100.0  # so that products of a few results are not subnormal, which is slow
 
 
@@ -284,9 +285,11 @@ def add_to(array: Floats, start: int, vector: Any) -> None:
     store(array, start, load(array, start) + vector)
 
 
-def whole_vectors(length: int) -> int:
-    """The length, rounded up to a multiple of `LANES`."""
-    return -(-length // LANES) * LANES
+def vector_rows(*shape: int) -> Floats:
+    """Zeros, with each row lengthened to whole vectors that each lie on one cache line."""
+    shape = *shape[:-1], -(-shape[-1] // LANES) * LANES
+    room = np.zeros(math.prod(shape) + LANES)
+    return np.ndarray(shape, float, room, -room.ctypes.data % 64)
 
 
 @inlined
@@ -294,9 +297,9 @@ def summed_rows(
     table: Floats, column: int, rows: Ints, weights: Floats, start: int, stop: int
 ) -> Any:
     """The vector from `column` on of `weights[start:stop] @ table[rows[start:stop]]`."""
-    summed = splat(0.0)
-    for entry in range(np.uint64(start), np.uint64(stop)):
-        summed = summed + splat(weights[entry]) * load(
-            table, np.int64(rows[entry]) * table.shape[1] + column
-        )
+    summed, width, last = splat(0.0), table.shape[1], len(rows) - 1
+    for entry in range(start, stop):
+        prefetch(table, np.int64(rows[np.uint64(min(entry + ROWS_AHEAD, last))]) * width + column)
+        row = load(table, np.int64(rows[np.uint64(entry)]) * width + column)
+        summed = summed + splat(weights[np.uint64(entry)]) * row
     return summed

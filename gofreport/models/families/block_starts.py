@@ -6,7 +6,7 @@ from numpy.random import Generator
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.kernels import RandomState, below, kernel, random_state, uniform
 from gofreport.core.network import Network
-from gofreport.core.simd import LANES, add_to, splat, store, summed_rows, whole_vectors
+from gofreport.core.simd import LANES, add_to, splat, store, summed_rows, vector_rows
 
 POWER_ROUNDS = 5
 LLOYD_ROUNDS = 12
@@ -61,7 +61,7 @@ def _singular_vectors(network: Network, count: int, rng: Generator) -> tuple[Flo
     scale = sent[tails] * received[heads]
     entries = network.arc_weights * scale**-0.5 * (1 + JITTER * rng.standard_normal(len(scale)))
     kept = min(count + 4, network.size)
-    basis, product, image = np.zeros((3, network.size, whole_vectors(kept)))
+    basis, product, image = vector_rows(3, network.size, kept)
     basis[:, :kept] = rng.standard_normal((network.size, kept))
     for _ in range(POWER_ROUNDS):
         for _ in range(3):

@@ -15,7 +15,7 @@ from scipy.special import gammaln
 from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.core.kernels import random_state
 from gofreport.core.network import Network
-from gofreport.core.simd import whole_vectors
+from gofreport.core.simd import vector_rows
 from gofreport.models.families.block_starts import BlockStarts
 from gofreport.models.families.family import smoothed_mean
 from gofreport.models.families.label_sweeps import (
@@ -72,7 +72,7 @@ class LabelChain:
             self.unseen = np.ascontiguousarray(unseen[:, unseen[0] < unseen[1]])
         else:
             self.unseen = np.hstack([unseen, [numbers, numbers]])
-        self.ways, width = 2 - self.symmetric, whole_vectors(room)
+        self.ways = 2 - self.symmetric
         self.lists = Lists.of(network.size, self.ends, self.unseen, self.symmetric)
         # As sender and as receiver, with 0 for a node that lacks the role.
         self.effects = np.array([1 - self.sides, self.sides == self.sides.max()], float)[
@@ -85,7 +85,8 @@ class LabelChain:
         self.rate_means, self.rate_shapes = [self.density] * 2, [2.0] * 2
         between = ~(np.tri if self.symmetric else np.eye)(room, dtype=bool)
         self.cells = np.array(between.nonzero(), order="C"), np.array(np.diag_indices(room))
-        self.rates = np.ones((2, room, width))
+        self.rates = vector_rows(2, room, room)
+        self.rates.fill(1)  # so that the spare columns have a logarithm
         self.open = np.ones((self.sides.max() + 1, room), bool)  # the blocks that a side may use
         self.amounts = Amounts.of(np.zeros(0), 0, room, self.ways, corrected)
         self.scores = np.zeros((0, room))  # given a row a node, it keeps each block's log chance

@@ -27,7 +27,7 @@ from gofreport.core.simd import (
     store,
     summed_rows,
     total,
-    whole_vectors,
+    vector_rows,
 )
 from gofreport.models.families.block_starts import BlockStarts
 from gofreport.models.families.family import smoothed_mean
@@ -67,9 +67,7 @@ class BlockEstimator:
         self.sides, self.density = network.sides, smoothed_mean(network)
         self.side_sizes = np.bincount(self.sides)
         self.contacts = _contacts(network, degree_corrected, self.density)
-        self.plain = self._run(
-            np.eye(1, LANES).repeat(network.size, axis=0), 1, TRIAL_SWEEPS, -math.inf
-        )
+        self.plain = self._trial(0 * self.sides, 1, -math.inf)
 
     def estimate(self, count: int | None, rng: Generator) -> Memberships:
         """With `count` open, add blocks until two in a row fail to raise the penalised bound."""
@@ -102,13 +100,18 @@ class BlockEstimator:
         return self._penalised(memberships) > self._penalised(self.plain)
 
     def _best_of(self, starts: BlockStarts, count: int, needed: float) -> Memberships:
-        certain, best = np.eye(count, whole_vectors(count)), None
+        best = None
         for labels in starts.guesses(count, self.degree_corrected):
             rival = best.bound + 1e-4 if best else -math.inf  # rounding noise breaks no tie
-            trial = self._run(certain.take(labels, axis=0), count, TRIAL_SWEEPS, rival)
+            trial = self._trial(labels, count, rival)
             best = best if trial.bound <= rival else trial
         assert best
         return best if best.converged else self._run(best.chances, count, MAX_SWEEPS, needed)
+
+    def _trial(self, labels: Ints, count: int, rival: float) -> Memberships:
+        chances = vector_rows(len(labels), count)
+        chances[np.arange(len(labels)), labels] = 1
+        return self._run(chances, count, TRIAL_SWEEPS, rival)
 
     def _run(self, chances: Floats, count: int, sweeps: int, rival: float) -> Memberships:
         poisson = self.degree_corrected or self.network.weighted
