@@ -218,6 +218,10 @@ def check(network: str | list[str] | None, model: Sequence[str], **options: Any)
     For waves:     memory:SPEC
     Combined:      average[:stacking|:bayes|:exponential]  bagging:SPEC  posterior:SPEC
     """
+    if any("ergm:" in argument for argument in model):
+        from gofreport.models.rscript import start_r
+
+        start_r()
     from gofreport import pipeline, specs
 
     models = [specs.split_name(argument) for argument in model]

@@ -142,7 +142,9 @@ class Steps:
         if fit.simulates and (
             self.statistics or fit.sample or not fit.probabilities or settings.drawing
         ):
-            replicates = unconditional(network, fit, settings.replicates, self._replicate_streams)
+            replicates = unconditional(
+                network, fit, settings.replicates, self._replicate_streams, self.workers
+            )
             pilot = Pilot(network, replicates, self.workers, result.labelled)
             result = replace(
                 result, own_terms=own_terms(network, details, replicates, self.workers)

@@ -15,6 +15,7 @@ DEPENDENT = 3.5
 DRIFTING = 4.5
 
 SHORTEST_HALF = 10
+SHORTEST_CHAIN = 100  # of two that share the draws
 PILED_SHARE = 0.05
 NEAR_AN_END = 0.1  # of the observed edges, or non-edges
 FEWEST_TO_PILE = 20
@@ -47,7 +48,14 @@ def autocorrelation_time(series: Floats) -> float:
 
 
 def drifts(series: Floats) -> bool:
-    """Whether the two halves differ by more than their own wandering explains."""
+    """In the whole, or in either half of a run that is long enough to have been two chains."""
+    half = len(series) // 2
+    runs = [series, series[:half], series[half:]] if half >= SHORTEST_CHAIN else [series]
+    return any(map(_halves_differ, runs))
+
+
+def _halves_differ(series: Floats) -> bool:
+    """By more than their own wandering explains."""
     half = len(series) // 2
     if half < SHORTEST_HALF:
         return False

@@ -99,7 +99,9 @@ def evenly(total: int, most: int) -> Ints:
     return (np.arange(1, count + 1) * total) // count - 1
 
 
-def unconditional(network: Network, fit: Fit, count: int, streams: Streams) -> Replicates:
+def unconditional(
+    network: Network, fit: Fit, count: int, streams: Streams, workers: Workers | None = None
+) -> Replicates:
     """Draws from the fit as it stands. A chain first gets pilot runs to set its spacing."""
     if fit.sample:
         return Replicates.sampled(fit.sample, count, streams, fit.releases_gil)
@@ -120,7 +122,11 @@ def unconditional(network: Network, fit: Fit, count: int, streams: Streams) -> R
         if time < NEARLY_INDEPENDENT or spacing == WIDEST_SPACING:
             break
         spacing = min(spacing * math.ceil(time), WIDEST_SPACING)
-    draws = pilot if count <= PILOT else fit.chain(count, spacing, streams.child("chain").rng())
+    rng = streams.child("chain").rng()
+    if count >= 2 * chains.SHORTEST_CHAIN and (in_halves := getattr(fit.chain, "in_halves", None)):
+        draws = in_halves(count, spacing, rng, (workers or Workers()).begin)
+    else:
+        draws = pilot if count <= PILOT else fit.chain(count, spacing, rng)
     return Replicates.stored(draws, count, streams)
 
 

@@ -44,6 +44,12 @@ def test_independent_draws_are_rarely_doubted(count):
     assert sum(chains.drifts(run) or chains.autocorrelation_time(run) > 1 for run in runs) <= 6
 
 
+def test_two_chains_that_drift_alike_are_seen_to():
+    rng = np.random.default_rng(0)
+    first, second = np.linspace(0, 30, 300) + rng.standard_normal((2, 300))
+    assert chains.drifts(first[:, None]) and chains.drifts(np.append(first, second)[:, None])
+
+
 def test_independent_replicates_all_count():
     result = quick(NETWORK, chain(150, 1, np.random.default_rng(0)), 999)
     assert (result.replicates, result.effective_replicates) == (150, 150)

@@ -1,5 +1,5 @@
-# Usage: Rscript ergm.R TASK, one of `tasks` below, in a folder with fit.rds and the NAME.given
-# files. Nodes are numbered from 0 in those and in the answers. See rscript.py and r_ergm.py.
+# Each line of input names one of `tasks` below, to be done on the fit.rds and the NAME.given files
+# of this folder. Nodes are numbered from 0 in those and in the answers. See ../rscript.py.
 #
 # Nothing here is global, since a formula would take a global for the user's variable of that name.
 local({
@@ -198,6 +198,7 @@ local({
         as.double(suppressWarnings(sqrt(diag(vcov(fit))))),
         error = function(e) rep(NaN, length(coef(fit)))
       ),
+      statistic_names = param_names(model, canonical = TRUE),
       weights = as.double(ergm.eta(coef(fit), fit$etamap)),
       gradient = as.double(ergm.etagrad(coef(fit), fit$etamap)),
       method = if (isTRUE(fit$MPLE_is_MLE)) "MLE" else fit$estimate,
@@ -360,15 +361,31 @@ local({
     project = project,
     refit = function(fit) predict_pairs(fit, refit = TRUE)
   )
-  tryCatch(
-    suppressWarnings(suppressMessages({
-      fit <- load_fit()
-      set.seed(given("seed"), "Mersenne-Twister", "Inversion", "Rejection")
-      tasks[[commandArgs(trailingOnly = TRUE)]](fit)
-    })),
-    error = function(error) {
-      message(conditionMessage(error))
-      quit(status = 1)
-    }
-  )
+
+  # Python may be killed before it can remove the folder.
+  folder <- getwd()
+  if (startsWith(basename(folder), "gofreport-")) {
+    reg.finalizer(globalenv(), function(...) unlink(folder, recursive = TRUE), onexit = TRUE)
+  }
+  quietly <- function(code) suppressWarnings(suppressMessages(code))
+  quietly(require(ergm))
+  surroundings <- function() list(search(), as.list(globalenv(), sorted = TRUE))
+  at_first <- surroundings()
+  input <- file("stdin", "r")
+  while (length(task <- readLines(input, 1))) {
+    tryCatch(
+      quietly({
+        fit <- load_fit()
+        set.seed(given("seed"), "Mersenne-Twister", "Inversion", "Rejection")
+        tasks[[task]](fit)
+      }),
+      error = function(error) {
+        message(conditionMessage(error))
+        quit(status = 1)
+      }
+    )
+    answer(unchanged = identical(surroundings(), at_first))
+    cat("\nThe task is done.\n")
+    flush(stdout())
+  }
 })

@@ -20,7 +20,8 @@ from gofreport.core.network import Network
 from gofreport.core.pairs import PairSet
 from gofreport.core.series import SeriesKind
 from gofreport.models.abilities import Details, GivenOtherPairs, Likelihood, Predictor
-from gofreport.models.foreign.ergm_chain import BURN_IN, ErgmChain, Walk
+from gofreport.models.foreign.ergm_chain import BURN_IN, CERTAIN, ErgmChain, Walk
+from gofreport.models.foreign.ergm_direct import DirectChain
 from gofreport.models.foreign.ergm_formula import formula
 from gofreport.models.foreign.ergm_pairs import PairTerms
 from gofreport.models.foreign.ergm_terms import (
@@ -35,7 +36,6 @@ from gofreport.models.runaway import absurd, separating
 
 MAX_CHANGES = 6 * 10**7  # pairs × (statistics + 2)
 IMPUTATIONS = 50
-CERTAIN = 1e10  # stands for an infinite coefficient, which cannot be multiplied by zero
 FORCED = 20  # log-odds from which an offset is taken to settle a pair's state
 
 # (edges, missing pairs, strides, whether to refit first, rng) gives all pairs, and the probability
@@ -73,7 +73,8 @@ class Ergm:
     observations: float
     coefficients: Floats
     standard_errors: Floats  # NaN or 0 where there is none
-    weights: Floats  # of the statistics, which outnumber the coefficients in a curved model
+    statistics: Sequence[str]  # they outnumber the coefficients in a curved model
+    weights: Floats  # of the statistics
     gradient: Floats  # statistics × coefficients
     observed: Floats  # the statistics, with missing pairs as non-edges
     changes: Floats | None  # for each pair its tail, its head and its change in each statistic
@@ -81,6 +82,7 @@ class Ergm:
     walk: Walk
     impute: Impute
     slow_refit: bool
+    forkable: bool  # the tool works in a forked copy of this process
     fingerprint: str | None = None
     walk_from: WalkFrom | None = None
     reference: str = ""  # the measure of a valued model, as written; empty for a binary one
@@ -160,18 +162,22 @@ class Ergm:
         if predicts:
             predictor = GivenOtherPairs(self._predictor(network, fixed, numbers, rng))
         refit = partial(self._refit, network, fixed, numbers)
-        chain = ErgmChain(network, numbers, self.walk, self.interval, projection, terms)
+        chain = ErgmChain(
+            network, numbers, self.walk, self.interval, projection, terms, self.forkable
+        )
+        dependent = abs(self.gradient[:, self._independent]).sum(axis=1) == 0
+        direct = DirectChain.of(self, dependent, held)
         return Fit(
             description,
-            chain=chain,
+            chain=chain.tuned_to(direct.walk, rng) if direct else chain,
             from_subgraph=partial(self._from_subgraph, chain),
             probabilities=predictor,
             refit=Refit(refit, SLOW) if refits else None,
             likelihood=None if reported is None else partial(self._likelihood, reported),
-            releases_gil=True,
+            releases_gil=self.forkable,
             weighted=network.weighted,
             **common,
-        ).with_details(notes=self._notes())
+        ).with_details(notes=self._notes(direct is not None))
 
     @property
     def _estimated(self) -> Bools:
@@ -300,8 +306,13 @@ class Ergm:
         error, observations = self.likelihood_error, self.observations
         return Likelihood(value, self.parameters, note, incomparable, error, observations)
 
-    def _notes(self) -> tuple[str, ...]:
+    def _notes(self, direct: bool) -> tuple[str, ...]:
         notes = []
+        if direct:
+            notes.append(
+                "Replicates come from gofreport's own chain, whose change statistics match those "
+                f"of {self.tool} for every pair of the network."
+            )
         if self.constraints:
             notes.append(f"Replicates obey the fit's constraints ({', '.join(self.constraints)}).")
         if self.reference:

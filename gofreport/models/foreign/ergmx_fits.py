@@ -177,6 +177,7 @@ def as_ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Erg
         observations=model.n_observations,
         coefficients=fit.params,
         standard_errors=np.array(list((fit.sd if bayesian else fit.stderr).values())),
+        statistics=model.stat_names,
         weights=model.eta(fit.params),
         gradient=model.jacobian(fit.params),
         observed=model.observed(),
@@ -187,6 +188,7 @@ def as_ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Erg
         impute=engine.impute,
         walk_from=engine.walk_from,
         slow_refit=slow_refit,
+        forkable=False,  # a copy would wait for ever on ergmx's pool of threads
     )
 
 

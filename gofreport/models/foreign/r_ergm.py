@@ -19,8 +19,8 @@ from gofreport.models.foreign.ergm import MAX_CHANGES, Ergm
 from gofreport.models.foreign.ergm_chain import first_interval
 from gofreport.models.foreign.ergm_series import SideBySide
 from gofreport.models.foreign.ergm_terms import Term
-from gofreport.models.foreign.rscript import RError, run_r
 from gofreport.models.foreign.source import Foreign, usable_names, with_matrices
+from gofreport.models.rscript import RError, run_r
 
 
 def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign:
@@ -65,6 +65,7 @@ def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign
         observations=float(min(answer["observations"], default=np.inf)),
         coefficients=answer["coefficients"],
         standard_errors=answer["standard_errors"],
+        statistics=answer["statistic_names"],
         weights=answer["weights"],
         gradient=answer["gradient"].reshape(width, -1),
         observed=answer["observed"],
@@ -76,6 +77,7 @@ def read_ergm(path: str | PathLike[str], *, slow_refit: bool = False) -> Foreign
         impute=engine.impute,
         walk_from=engine.walk_from,
         slow_refit=slow_refit,
+        forkable=True,
         fingerprint=sha256(saved).hexdigest(),
     )
     versions = dict(zip(("R", *answer["packages"]), answer["versions"], strict=True))

@@ -9,7 +9,7 @@ HERE = Path(__file__).parent
 
 
 @pytest.fixture(scope="session")
-def rscript(require):
+def fresh_rscript(require):
     """Runs R code from a file or `-e`, in a folder."""
     program = require(shutil.which(os.environ.get("GOFREPORT_RSCRIPT", "Rscript")), "Rscript")
     probe = subprocess.run([program, "-e", "find.package('ergm')"], capture_output=True)
@@ -20,7 +20,34 @@ def rscript(require):
         assert done.returncode == 0, done.stderr
         return folder
 
+    run.program = program
     return run
+
+
+@pytest.fixture(scope="session")
+def rscript(fresh_rscript, tmp_path_factory):
+    """The same, in copies of one R that has loaded ergm already."""
+    if os.name != "posix":
+        yield fresh_rscript
+        return
+    code = tmp_path_factory.mktemp("r") / "code.R"
+
+    def run(folder, script, text=None):
+        if script == "-e":
+            code.write_text(text, "utf-8")
+        print(folder, code if script == "-e" else script, sep="\n", file=server.stdin, flush=True)
+        assert server.stdout.readline() == " \n"
+        return folder
+
+    with subprocess.Popen(
+        [fresh_rscript.program, HERE / "serve.R"],
+        env=os.environ | {"R_ENABLE_JIT": "0", "R_NSIZE": "3000k"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as server:
+        yield run
+        server.kill()  # a forked worker may hold its input open
 
 
 @pytest.fixture(scope="session")

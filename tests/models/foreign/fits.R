@@ -60,6 +60,33 @@ keep("bipartite", ergm(network(events, bipartite = 3, directed = FALSE) ~ edges)
 # The classic degenerate model.
 keep("runaway", ergm(faux.mesa.high ~ edges + triangle, estimate = "MPLE"))
 
+# Every statistic that gofreport's own chain knows, with coefficients that keep the network sparse.
+keep_terms <- function(name, formula, ...) {
+  control <- control.ergm(MPLE.check = FALSE, MPLE.nonident = "warning", MPLE.nonvar = "warning", drop = FALSE)
+  fit <- suppressWarnings(ergm(formula, estimate = "MPLE", eval.loglik = FALSE, control = control, ...))
+  fit$coefficients[] <- ifelse(grepl("decay", names(coef(fit))), 0.5, -0.02)
+  keep(name, fit)
+}
+keep_terms("undirected_terms", flomarriage ~ edges + gwesp(1 / 3, fixed = TRUE) +
+  gwdsp(0.5, fixed = TRUE) + gwnsp(0, fixed = TRUE) + gwdegree(2, fixed = TRUE) + esp(0:1) + dsp(1) +
+  nsp(2) + degree(1:2) + kstar(2:3) + triangle + isolates + concurrent + twopath + degree1.5 +
+  transitiveties + cycle(3:4))
+keep_terms("directed_terms", samplike ~ edges + gwesp(0.25, fixed = TRUE) +
+  gwesp(0.5, fixed = TRUE, type = "ITP") + gwdsp(0.5, fixed = TRUE) + dsp(1, type = "ITP") +
+  gwnsp(0.5, fixed = TRUE) + gwidegree(0.5, fixed = TRUE) + gwodegree(0.5, fixed = TRUE) + esp(1) +
+  idegree(2) + odegree(4) + istar(2) + ostar(3) + triangle + ttriple + ctriple + twopath + m2star +
+  idegree1.5 + transitiveties + cyclicalties + mutual + asymmetric)
+sides <- network(matrix(rbinom(80, 1, 0.25), 10), bipartite = 10, directed = FALSE)
+keep_terms("bipartite_terms", sides ~ edges + gwb1degree(0.5, fixed = TRUE) +
+  gwb2degree(0.5, fixed = TRUE) + gwb1dsp(0.5, fixed = TRUE) + gwb2dsp(0.25, fixed = TRUE) +
+  b1star(2) + b2star(3) + b1degree(2) + b2degree(1) + b1dsp(1) + b1concurrent + b2concurrent +
+  isolates + cycle(4))
+keep("bounded", ergm(
+  samplike ~ edges + mutual,
+  constraints = ~ bd(maxout = 6, minin = 2), control = quick, eval.loglik = FALSE
+))
+
+keep("assigning", ergm(flomarriage ~ edges + degree(assign("left", 1, globalenv())), estimate = "MPLE"))
 business <- as.matrix(flobusiness)
 keep("global", ergm(flomarriage ~ edges + edgecov(business)))
 keep("targets", ergm(flomarriage ~ edges, target.stats = 30))

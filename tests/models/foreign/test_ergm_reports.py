@@ -1,21 +1,22 @@
 """`gofreport check --model ergm:FIT.rds`, from the command to the saved results."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
+
+from gofreport.cli import main
 
 pytestmark = pytest.mark.tools
 
 
 def check(fit, *options):
     output = fit.with_suffix(".json")
-    command = [Path(sys.executable).with_name("gofreport"), "check", "--model", f"ergm:{fit}"]
-    done = subprocess.run([*command, "-o", output, "--jobs", "1", *options], capture_output=True)
-    assert done.returncode == 0, done.stderr
+    arguments = ["check", "--model", f"ergm:{fit}", "-o", str(output), "--jobs", "1", *options]
+    done = CliRunner().invoke(main, arguments)
+    assert done.exit_code == 0, done.output
     return json.loads(output.read_bytes())["models"][0]
 
 

@@ -55,7 +55,7 @@ def test_other_objects_are_not_recognised():
 def test_a_dependent_fit_gives_a_chain_with_its_own_statistics(ergmx, closure):
     network, fit = load(closure)
     assert observed_terms(fit) == closure.observed and fit.details.coefficients == closure.coef
-    assert fit.details.standard_errors == closure.stderr
+    assert fit.details.standard_errors == closure.stderr and "own chain" in fit.details.notes[0]
     assert fit.fitted == {"edges"} and {"closure", "mixing:club"} <= fit.related
     assert isinstance(fit.probabilities, GivenOtherPairs) and fit.refit is None
     assert_predicts(network, fit, closure.predict().matrix())
@@ -80,6 +80,7 @@ def test_a_slow_refit_predicts_hidden_pairs(closure):
     network, fit = load(closure, slow_refit=True)
     hidden, training = a_fold(network)
     chances, edges = fit.refit(training, rng()).probabilities(*hidden), network.has_edges(*hidden)
+    assert not fit.releases_gil  # in a forked worker, ergmx would never finish the refit
     assert chances.min() > 0 and chances.max() < 1
     assert chances[edges].mean() > 1.5 * chances[~edges].mean()
 

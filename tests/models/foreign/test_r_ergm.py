@@ -14,7 +14,11 @@ from gofreport.core.errors import InputError
 from gofreport.core.pairs import PairSet
 from gofreport.models.abilities import GivenOtherPairs
 from gofreport.models.foreign import read_ergm
+from gofreport.models.foreign.ergm_direct import DirectChain
 from gofreport.readers import as_network
+from gofreport.simulation.replicates import unconditional
+from gofreport.simulation.streams import Streams
+from gofreport.simulation.workers import Workers
 from tests.running import observed_terms
 
 pytestmark = pytest.mark.tools
@@ -124,8 +128,33 @@ def test_terms_are_those_of_the_replicates_and_centre_on_the_observed(load, name
     assert {"edges", "mutual_dyads"} == fit.fitted
 
 
-def test_a_chain_depends_on_its_seed_alone(load):
-    _, fit = load("mutual")
+@pytest.mark.parametrize(
+    "name", ["undirected_terms", "directed_terms", "bipartite_terms", "curved", "gappy", "bounded"]
+)
+def test_our_own_chain_draws_as_ergms_does(read, load, name, monkeypatch):
+    network, fit = load(name)
+    monkeypatch.setattr(DirectChain, "of", lambda *_: None)
+    fits = fit, read(name).fit(network, rng())
+    assert ["own chain" in "".join(each.details.notes) for each in fits] == [True, False]
+    ours, theirs = (each.chain(200, 2, rng()).terms.drawn for each in fits)
+    error = np.sqrt((ours.var(axis=0) + theirs.var(axis=0)) / 200)
+    assert (abs(ours.mean(axis=0) - theirs.mean(axis=0)) <= 4 * error).all()
+
+
+@pytest.mark.parametrize("name", ["mutual", "outdegrees"])
+def test_two_chains_give_the_same_replicates_on_any_number_of_cores(load, name):
+    found = []
+    for jobs in (1, 2):
+        with Workers(jobs) as workers:
+            found.append(unconditional(*load(name), 201, Streams(0), workers))
+    first, second = ([each[i].fingerprint for i in range(each.count)] for each in found)
+    assert first == second and len(set(first)) == 201
+    assert np.array_equal(found[0].terms.drawn, found[1].terms.drawn)
+
+
+@pytest.mark.parametrize("name", ["mutual", "outdegrees"])
+def test_a_chain_depends_on_its_seed_alone(load, name):
+    _, fit = load(name)
     first, again, other = (fit.chain(3, 1, rng(seed)).terms.drawn for seed in (1, 1, 2))
     assert np.array_equal(first, again) and not np.array_equal(first, other)
 
