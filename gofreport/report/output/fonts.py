@@ -4,7 +4,7 @@ import unicodedata
 
 from matplotlib.ft2font import FT2Font
 
-from gofreport.report.plots.canvas import FONTS
+from gofreport.report.plots.canvas import FONT_SIZE, FONTS, ems
 from gofreport.report.plots.svg import Picture, Text
 
 # DejaVu is wider than the browser's fonts, for which the sizes are chosen. pdf.css agrees.
@@ -33,8 +33,14 @@ def in_report_font(picture: Picture) -> tuple[str, list[Text]]:
     leaves Arabic unjoined and takes Indic syllables apart.
     """
     lifted = [each for each in picture.texts if any(map(_needs_shaping, each.text))]
-    kept = (each for each in picture.texts if each not in lifted)
+    kept = (_from_its_start(each) for each in picture.texts if each not in lifted)
     return picture.svg(kept, "Report Sans", SCALE), lifted
+
+
+def _from_its_start(text: Text) -> Text:
+    """WeasyPrint makes a PDF object of each text that has another anchor."""
+    before = {"start": 0, "middle": 0.5, "end": 1}[text.anchor]
+    return text._replace(x=text.x - before * SCALE * FONT_SIZE * ems(text.text), anchor="start")
 
 
 def _needs_shaping(letter: str) -> bool:

@@ -190,7 +190,11 @@ def with_room_for(panel: Panel, x_label: str, y_label: str = "") -> Panel:
 
 def text_width(text: str) -> float:
     """In points, in DejaVu. A page's fonts are narrower, and hinting can add a little."""
-    return 1.04 * FONT_SIZE * sum(map(_ems, text))
+    return 1.04 * FONT_SIZE * ems(text)
+
+
+def ems(text: str) -> float:
+    return sum(map(_advance, text))
 
 
 @cache
@@ -201,7 +205,7 @@ def _font() -> FT2Font:
 
 
 @cache
-def _ems(letter: str) -> float:
+def _advance(letter: str) -> float:
     if not _font().get_char_index(ord(letter)):
         return 1
     return round(_font().load_char(ord(letter)).linearHoriAdvance / 65536 / 100, 2)

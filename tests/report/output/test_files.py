@@ -239,7 +239,10 @@ def covered(writer):
         (lambda writer: writer.add_blank_page(), "pages"),
     ],
 )
-def test_a_pdf_saved_again_is_unchanged_unless_it_was_edited(typeset, tmp_path, edit, change):
+def test_a_pdf_saved_again_is_unchanged_unless_it_was_edited(
+    typeset, tmp_path, monkeypatch, edit, change
+):
+    monkeypatch.setattr(page, "as_pdf", lambda results: typeset)  # what these results give
     writer = PdfWriter(clone_from=io.BytesIO(typeset))
     edit(writer)
     writer.write(tmp_path / "a.pdf")
