@@ -3,6 +3,7 @@
 import html
 import io
 import re
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -76,7 +77,10 @@ def assert_within_limits(report):
 
 
 @pytest.mark.parametrize("count", MOST_PAGES)
-def test_an_overgrown_report_keeps_to_its_pages(make, pango, count):
+def test_an_overgrown_report_keeps_to_its_pages(make, pango, monkeypatch, count):
+    # Only the last step of shortening could overrun. The next test takes the steps in turn.
+    shortest = partial(layout.for_print, step=len(layout.MOST_ROWS) - 1)
+    monkeypatch.setattr(layout, "for_print", lambda blocks, step: shortest(blocks))
     assert_within_limits(overgrown(make, count))
 
 
