@@ -5,7 +5,7 @@ A graphon is a limit of block models, and the family is tested as one with any n
 """
 
 import math
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -57,7 +57,7 @@ def _estimate(network: Network) -> EdgeOdds:
     links = np.zeros((network.size, network.size), bool)
     links[network.arcs] = True
     plain = shrunk_degrees(network)(numbers[part[0], None], numbers[part[1]])
-    tables = links[part], network.observed_mask()[part], plain
+    tables: list[Any] = [links[part], network.observed_mask()[part], plain]
     if network.directed:
         # A node has one position, which shows in what it sends and in what it receives.
         by_rows, by_columns = np.hsplit(_smooth(*(np.hstack([x, x.T]) for x in tables)), 2)

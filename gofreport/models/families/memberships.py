@@ -35,7 +35,6 @@ from gofreport.models.families.family import smoothed_mean
 MOST_CHOSEN_BLOCKS, FIRST_VECTORS = 32, 8
 TRIAL_SWEEPS = 6
 MAX_SWEEPS = 300
-PATIENCE = 50  # sweeps; a run ends if so many at its present pace would not catch up with its rival
 NEVER = -1e300  # the log share of the columns that only fill up a vector
 
 
@@ -67,16 +66,14 @@ class BlockEstimator:
         self.sides, self.density = network.sides, smoothed_mean(network)
         self.side_sizes = np.bincount(self.sides)
         self.contacts = _contacts(network, degree_corrected, self.density)
-        self.plain = self._trial(0 * self.sides, 1, -math.inf)
+        self.plain = self._trial(0 * self.sides, 1)
 
     def estimate(self, count: int | None, rng: Generator) -> Memberships:
         """With `count` open, add blocks until two in a row fail to raise the penalised bound."""
+        if count == 1:
+            return self.plain
         if count:
-            return (
-                self.plain
-                if count == 1
-                else self._best_of(BlockStarts(self.network, count, rng), count, -math.inf)
-            )
+            return self._best_of(BlockStarts(self.network, count, rng), count)
         most, room, best = min(MOST_CHOSEN_BLOCKS, self.network.size // 2), 0, self.plain
         for more in range(2, most + 1):
             if more > best.count + 2:
@@ -84,9 +81,7 @@ class BlockEstimator:
             if more > room:
                 room = min(2 * room or FIRST_VECTORS, most)
                 starts = BlockStarts(self.network, room, rng)
-            needed = self._penalised(best) + self._cost(more)
-            if (found := self._best_of(starts, more, needed)).bound > needed:
-                best = found
+            best = max(best, self._best_of(starts, more), key=self._penalised)
         return best
 
     def in_all_blocks(self, memberships: Memberships) -> Floats:
@@ -99,37 +94,32 @@ class BlockEstimator:
     def beats_one_block(self, memberships: Memberships) -> bool:
         return self._penalised(memberships) > self._penalised(self.plain)
 
-    def _best_of(self, starts: BlockStarts, count: int, needed: float) -> Memberships:
-        best = None
-        for labels in starts.guesses(count, self.degree_corrected):
-            rival = best.bound + 1e-4 if best else -math.inf  # rounding noise breaks no tie
-            trial = self._trial(labels, count, rival)
-            best = best if trial.bound <= rival else trial
-        assert best
-        return best if best.converged else self._run(best.chances, count, MAX_SWEEPS, needed)
+    def _best_of(self, starts: BlockStarts, count: int) -> Memberships:
+        trials = (
+            self._trial(labels, count) for labels in starts.guesses(count, self.degree_corrected)
+        )
+        best = max(trials, key=lambda trial: round(trial.bound, 4))
+        return best if best.converged else self._run(best.chances, count, MAX_SWEEPS)
 
-    def _trial(self, labels: Ints, count: int, rival: float) -> Memberships:
+    def _trial(self, labels: Ints, count: int) -> Memberships:
         chances = vector_rows(len(labels), count)
         chances[np.arange(len(labels)), labels] = 1
-        return self._run(chances, count, TRIAL_SWEEPS, rival)
+        return self._run(chances, count, TRIAL_SWEEPS)
 
-    def _run(self, chances: Floats, count: int, sweeps: int, rival: float) -> Memberships:
+    def _run(self, chances: Floats, count: int, sweeps: int) -> Memberships:
         poisson = self.degree_corrected or self.network.weighted
         shapes = self.contacts.links.shape[:2], (2, count), (4, count), (4, 2)
         totals, sums, terms, rows = (np.zeros((*shape, chances.shape[1])) for shape in shapes)
         model = self.contacts, self.sides, self.side_sizes, poisson, self.density
-        bound, converged = _alternate(*model, chances, sweeps, rival, totals, sums, terms, rows)
+        bound, converged = _alternate(*model, chances, sweeps, totals, sums, terms, rows)
         return Memberships(chances, count, bound, converged)
 
     def _penalised(self, memberships: Memberships) -> float:
-        return memberships.bound - self._cost(memberships.count)
-
-    def _cost(self, count: int) -> float:
         """Schwarz's penalty, with a rate's evidence counted in edges, since non-edges say little.
 
         A heavier one leaves weak blocks out, and the test then condemns a true family.
         """
-        network = self.network
+        count, network = memberships.count, self.network
         rates = count * (count + 1) / 2 if network.kind == "undirected" else count * count
         edges = min(network.edge_count, network.pair_count - network.edge_count)
         edges = round(network.total_weight) if network.weighted else edges
@@ -137,7 +127,7 @@ class BlockEstimator:
         for size in self.side_sizes.tolist():
             # Each renaming of the blocks is as good a fit.
             cost += (count - 1) * math.log1p(size / count) / 2 - math.lgamma(count + 1)
-        return cost
+        return memberships.bound - cost
 
 
 def label_log_likelihood(network: Network, blocks: Ints) -> float:
@@ -222,7 +212,6 @@ def _alternate(
     density: float,
     chances: Floats,
     sweeps: int,
-    rival: float,
     totals: Floats,
     sums: Floats,
     terms: Floats,
@@ -245,7 +234,7 @@ def _alternate(
                     splat(effects[1 - way, node]) * load(chances, node * width + lane),
                 )
     bound, entropy = -math.inf, 0.0
-    for sweep in range(sweeps):
+    for _ in range(sweeps):
         for node in range(size):
             for lane in range(0, width, LANES):
                 add_to(members, sides[node] * width + lane, load(chances, node * width + lane))
@@ -263,11 +252,9 @@ def _alternate(
                 log_shares[side, block] = math.log(share) if block < count else NEVER
                 worth += members[side, block] * log_shares[side, block]
                 members[side, block] = 0
-        pace, bound = abs(worth + entropy - bound), worth + entropy
-        if pace < 2e-3 + 1e-6 * abs(bound):
+        previous, bound = bound, worth + entropy
+        if abs(bound - previous) < 2e-3 + 1e-6 * abs(bound):
             return bound, True
-        if bound + pace * min(sweeps - sweep, PATIENCE) < rival:
-            break
         entropy = 0.0
         for node in range(size):
             side, tops, masses, gaps = sides[node], splat(NEVER), splat(0.0), splat(0.0)
