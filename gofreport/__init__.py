@@ -6,6 +6,8 @@ Names load on first use, so importing the package loads no compiler or plotting 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gofreport.core.garbage import seldom_collected
+
 if TYPE_CHECKING:
     from gofreport.core.dyad_odds import DyadOdds
     from gofreport.core.errors import InputError
@@ -75,7 +77,8 @@ def __getattr__(name: str) -> Any:
         return import_module("importlib.metadata").version(__name__)
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    with seldom_collected():
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,7 @@
 """The command line. The product is imported inside each command, so that help comes at once."""
 
+import atexit
+import gc
 import io
 import json
 import logging
@@ -16,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gofreport.core.errors import InputError
+from gofreport.core.garbage import seldom_collected
 from gofreport.core.terminal import Forgiving, encodable
 from gofreport.results import Paper
 from gofreport.results.settings import DEFAULTS
@@ -39,6 +42,8 @@ class _Commands(click.Group):
         # A stream is None if it was closed before the start.
         out, err = (Forgiving(stream or io.StringIO()) for stream in (sys.stdout, sys.stderr))
         with redirect_stdout(out), redirect_stderr(err), ExitStack() as stack:
+            stack.enter_context(seldom_collected())
+            atexit.register(gc.freeze)  # or the exit would search every module for garbage
             logging.basicConfig(format="%(message)s", handlers=[_own_messages()])
             if current_thread() is main_thread():
                 stack.callback(signal, SIGTERM, signal(SIGTERM, _terminate))

@@ -10,12 +10,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
-from llvmlite.binding import get_host_cpu_name
-from scipy import sparse
+import scipy
 from threadpoolctl import threadpool_info
 
 from gofreport.core.command_words import (
@@ -34,7 +33,9 @@ from gofreport.readers.networks import recorded
 from gofreport.results import Audit, EmbeddedNetwork, ModelResult, NetworkSummary, Settings
 from gofreport.results.run import AsRead, EmbeddedMember
 from gofreport.results.settings import DEFAULTS
-from gofreport.specs import Candidate
+
+if TYPE_CHECKING:
+    from gofreport.specs import Candidate
 
 LIBRARIES = ("gofreport", "numpy", "scipy", "numba", "networkx")
 _DAMAGED = "The network embedded in the report is damaged. Use another copy."
@@ -100,7 +101,7 @@ def _parts(network: Network) -> list[int] | None:
 
 def audit(
     network: Network | Series,
-    models: Sequence[Candidate],
+    models: Sequence["Candidate"],
     settings: Settings,
     reading: Mapping[str, Any],
 ) -> Audit:
@@ -124,6 +125,8 @@ def audit(
 @cache
 def _machine() -> dict[str, str]:
     """What decides the last digits of floating-point work."""
+    from llvmlite.binding import get_host_cpu_name
+
     blas = np.show_config("dicts")["Build Dependencies"]["blas"]
     kernels = sorted({each.get("architecture") or "" for each in threadpool_info()} - {""})
     return {
@@ -173,7 +176,9 @@ def embed(network: Network | Series) -> EmbeddedNetwork:
         uncut_parts=_parts(whole) if whole else None,
         reading=msgspec.convert(network.reading, AsRead, from_attributes=True),
         pair_covariates={
-            name: [(int(i), int(j), str(x)) for i, j, x in zip(*sparse.find(table), strict=True)]
+            name: [
+                (int(i), int(j), str(x)) for i, j, x in zip(*scipy.sparse.find(table), strict=True)
+            ]
             for name, table in network.node_set.pair_tables.items()
         },
     )
@@ -263,7 +268,7 @@ def created() -> str | None:
 
 def command(
     read: Reading | NetworkSummary,
-    models: Sequence[Candidate | ModelResult],
+    models: Sequence["Candidate | ModelResult"],
     settings: Settings,
     reading: Mapping[str, Any],
     carrier: str | None,

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from statistics import mode
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy.optimize import minimize
 from scipy.special import softmax
 
 from gofreport.comparison.evidence import log_marginal
@@ -102,7 +102,7 @@ def _stack(likelihoods: Floats, counts: Floats) -> Floats:
         return value, counts.sum() - likelihoods @ (counts / mixed)
 
     members = len(likelihoods)
-    found = minimize(
+    found = scipy.optimize.minimize(
         loss, np.full(members, 1 / members), jac=True, bounds=[(1e-9, 1)] * members, tol=1e-13
     )
     return found.x / found.x.sum()

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import linalg
 from scipy.special import betaln, expit, gammaln
 
 from gofreport.comparison.contest import Contest
@@ -62,10 +62,10 @@ def _laplace(network: Network, fit: Fit) -> float:
     for _ in range(MAX_STEPS):
         chances, value = expit(design @ coefficients), log_joint(coefficients)
         gradient = design.T @ (outcomes - chances) - precision * coefficients
-        root = linalg.cholesky(
+        root = scipy.linalg.cholesky(
             gram(design, chances * (1 - chances)) + precision * np.eye(len(gradient))
         )
-        step = linalg.cho_solve((root, False), gradient)
+        step = scipy.linalg.cho_solve((root, False), gradient)
         if gradient @ step < 1e-6:
             return float(value - np.log(root.diagonal() * PRIOR_DEVIATION).sum())
         while log_joint(coefficients + step) < value:

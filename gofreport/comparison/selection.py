@@ -5,8 +5,8 @@ from itertools import permutations
 
 import msgspec
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy.sparse.linalg import lsqr
 from scipy.special import ndtr
 
 from gofreport.comparison.contest import (
@@ -180,7 +180,7 @@ def _is_special_case(contest: Contest, small: Fit, large: Fit) -> bool:
     except FitError:
         return False
     log_odds = inner @ contest.streams.child("nesting").rng().standard_normal(inner.shape[1])
-    left = lsqr(outer, log_odds, atol=1e-10, btol=1e-10, iter_lim=300)[3]
+    left = scipy.sparse.linalg.lsqr(outer, log_odds, atol=1e-10, btol=1e-10, iter_lim=300)[3]
     return bool(left <= 1e-5 * np.linalg.norm(log_odds))
 
 

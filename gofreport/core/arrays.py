@@ -20,6 +20,12 @@ def levels_of(values: Floats, tolerance: float = 1e-12) -> Ints:
     return np.append(0, np.cumsum(np.diff(distinct) > tolerance * abs(distinct[1:])))[place]
 
 
+def mid_ranks(values: Floats | Ints) -> Floats:
+    """From 1, with ties sharing their mean rank. scipy.stats takes half a second to import."""
+    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts - 1) / 2)[place]
+
+
 class cached(Generic[T]):
     """`functools.cached_property` without the lock that makes threads queue on Python 3.11."""
 

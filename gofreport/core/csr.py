@@ -6,7 +6,7 @@ from gofreport.core.arrays import Floats, Ints, Pairs
 from gofreport.core.kernels import kernel
 
 
-@kernel
+@kernel(exact=True)
 def from_edges(size: int, tails: Ints, heads: Ints, symmetric: bool) -> tuple[Ints, Ints]:
     """Two counting sorts: by head, and then by tail, which leaves each row in order."""
     indptr = np.zeros(size + 1, np.int64)
@@ -27,7 +27,7 @@ def from_edges(size: int, tails: Ints, heads: Ints, symmetric: bool) -> tuple[In
     return transpose(indptr, indices)
 
 
-@kernel
+@kernel(exact=True)
 def transpose(indptr: Ints, indices: Ints) -> tuple[Ints, Ints]:
     size = len(indptr) - 1
     starts = np.zeros(size + 1, np.int64)
@@ -44,7 +44,7 @@ def transpose(indptr: Ints, indices: Ints) -> tuple[Ints, Ints]:
     return starts, rows
 
 
-@kernel
+@kernel(exact=True)
 def merge_rows(indptr: Ints, indices: Ints, other_indptr: Ints, other: Ints) -> tuple[Ints, Ints]:
     size = len(indptr) - 1
     starts, merged = np.zeros(size + 1, np.int64), np.empty(2 * len(indices), np.int32)
@@ -62,7 +62,7 @@ def merge_rows(indptr: Ints, indices: Ints, other_indptr: Ints, other: Ints) -> 
     return starts, merged[:count]
 
 
-@kernel
+@kernel(exact=True)
 def upper_entries(indptr: Ints, indices: Ints) -> Pairs:
     """The entries of a symmetric matrix that lie above its empty diagonal."""
     count = len(indices) // 2
@@ -74,7 +74,7 @@ def upper_entries(indptr: Ints, indices: Ints) -> Pairs:
     return rows[:found], columns[:found]
 
 
-@kernel
+@kernel(exact=True)
 def mirrored(indptr: Ints, indices: Ints, upper: Floats) -> Floats:
     """A symmetric matrix's values, from those of its `upper_entries`."""
     values, free, found = np.empty(len(indices)), indptr.copy(), 0
@@ -86,7 +86,7 @@ def mirrored(indptr: Ints, indices: Ints, upper: Floats) -> Floats:
     return values
 
 
-@kernel
+@kernel(exact=True)
 def places(indptr: Ints, indices: Ints, rows: Ints, columns: Ints) -> Ints:
     """Where each entry stands in `indices`, or -1 where the matrix lacks it."""
     found = np.full(len(rows), -1, np.int64)

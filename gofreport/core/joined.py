@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import sparse
 
 from gofreport.core.arrays import Bools, Floats, Ints, Pairs, cached
 from gofreport.core.errors import InputError
@@ -168,7 +168,9 @@ class Joined(Network):
         is_whole = np.array([not each for each in self._missing_in])
         whole, sides = is_whole[part_of].astype(float), self.sides
         tails, heads = (
-            sparse.csr_array((whole, (2 * part_of + side, classes)), (2 * len(is_whole), count))
+            scipy.sparse.csr_array(
+                (whole, (2 * part_of + side, classes)), (2 * len(is_whole), count)
+            )
             for side, classes, count in (
                 (sides, tail_class, shape[0]),
                 (sides ^ self.bipartite, head_class, shape[1]),
@@ -302,7 +304,7 @@ def _pair_tables(parts: Sequence[Network]) -> dict[str, PairTable]:
     """Those that every part has."""
     tables = [each.node_set.pair_tables for each in parts]
     return {
-        name: sparse.csr_array(sparse.block_diag([each[name] for each in tables]))
+        name: scipy.sparse.csr_array(scipy.sparse.block_diag([each[name] for each in tables]))
         for name in tables[0]
         if all(name in each for each in tables)
     }

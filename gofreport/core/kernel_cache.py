@@ -14,26 +14,27 @@ from typing import Any
 import numpy as np
 from numba import config
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.extending import is_jitted
+from numba.core.runtime import rtsys
 
-# Read on import, since a file may change under a process that still runs the old code.
-_SOURCES = {__name__: sha256(Path(__file__).read_bytes()).digest()}
+from gofreport.core.kernels import SOURCES, Kernel
+
+SOURCES[__name__] = sha256(Path(__file__).read_bytes()).digest()
 
 
 class KernelCache(FunctionCache):
     def __init__(self, function: Any) -> None:
-        with suppress(OSError):  # numba refuses a function that has no file
-            source = Path(function.__code__.co_filename).read_bytes()
-            _SOURCES[function.__module__] = sha256(source).digest()
         super().__init__(function)
         self._cache_file = _Files(self._cache_path, self._impl.filename_base, None)
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
         """numba calls this before it compiles or saves, when the kernel's globals all exist."""
-        parts = [_SOURCES[__name__], _SOURCES.get("gofreport.core.kernels")]
+        parts = [SOURCES[__name__], SOURCES.get("gofreport.core.kernels")]
         parts += [config.BOUNDSCHECK, *_ingredients(self._py_func, set())]  # type: ignore[attr-defined]
         self._cache_file._source_stamp = sha256(repr(parts).encode()).digest()
-        return super().load_overload(*arguments)
+        # numba would load its whole compiler here. Cached code needs only the memory manager.
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 class _Files(IndexDataCacheFile):
@@ -59,13 +60,13 @@ class _Files(IndexDataCacheFile):
 def _ingredients(function: Any, seen: set[Any]) -> Iterator[Any]:
     """The files of the kernels and intrinsics that a kernel reaches, and their constants."""
     seen.add(function)
-    yield _SOURCES.get(function.__module__)
+    yield SOURCES.get(function.__module__)
     names = list(_names(function.__code__))
     values = [function.__globals__.get(name) for name in names]
     values += [*(function.__defaults__ or ()), *function.__annotations__.values()]
     for value in values:  # which grows
-        if is_jitted(value):
-            yield from () if value.py_func in seen else _ingredients(value.py_func, seen)
+        if isinstance(value, Kernel):
+            yield from () if value.function in seen else _ingredients(value.function, seen)
         elif isinstance(value, ModuleType):
             if value.__name__.startswith("gofreport") and (function, value) not in seen:
                 seen.add((function, value))
@@ -75,7 +76,7 @@ def _ingredients(function: Any, seen: set[Any]) -> Iterator[Any]:
         elif isinstance(value, int | float | str | np.generic | np.ndarray):
             yield np.asarray(value).dtype.str, np.shape(value), np.asarray(value).tolist()
         else:
-            yield _SOURCES.get(getattr(value, "__module__", "")), getattr(value, "_fields", None)
+            yield SOURCES.get(getattr(value, "__module__", "")), getattr(value, "_fields", None)
 
 
 def _names(code: CodeType) -> Iterator[str]:

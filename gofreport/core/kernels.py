@@ -1,64 +1,78 @@
 """The decorator for compiled kernels, and the random numbers that they draw."""
 
-import logging
 import math
+import os
+import sys
 from collections.abc import Callable
-from functools import partial, wraps
+from contextlib import suppress
+from functools import partial, update_wrapper
+from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
-from numba.core import event
 from numpy.typing import NDArray
 
-from gofreport.core.kernel_cache import KernelCache
-
 RandomState = NDArray[np.uint64]
-WITHOUT_JIT: bool = numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+WITHOUT_JIT = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
+MOST_INTERPRETED = 100_000  # array entries in a call that takes less time than loading numba
+
+# Read on import, since a file may change under a process that still runs the old code.
+SOURCES: dict[str, bytes] = {}
 
 
-def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Compile on first use, cache on disk, and run without the GIL. Options go to numba."""
+class Kernel:
+    """Compiled on first use, cached on disk, and run without the GIL."""
+
+    def __init__(self, function: Any, exact: bool, options: dict[str, Any]) -> None:
+        update_wrapper(self, function)
+        self.function, self.exact, self.options = function, exact, options
+        self._compiled: Any = None
+        if function.__module__ not in SOURCES:
+            with suppress(OSError):  # without a file, it is not cached
+                source = Path(function.__code__.co_filename).read_bytes()
+                SOURCES[function.__module__] = sha256(source).digest()
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._compiled is not None:
+            return self._compiled(*arguments)
+        if WITHOUT_JIT or (
+            self.exact
+            and "numba" not in sys.modules
+            and sum(map(np.size, arguments)) <= MOST_INTERPRETED
+        ):
+            # Compiled code wraps round and divides by zero in silence.
+            with np.errstate(all="ignore"):
+                return self.function(*arguments)
+        from gofreport.core.compiler import for_python
+
+        self._compiled = for_python(self)
+        return self._compiled(*arguments)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Lets one kernel call another."""
+        from gofreport.core.compiler import for_kernels
+
+        return for_kernels(self)._numba_type_
+
+    def __reduce__(self) -> str:
+        return str(self.function.__qualname__)
+
+
+def kernel(function: Callable[..., Any] | None = None, exact: bool = False, **options: Any) -> Any:
+    """Options go to numba.
+
+    An `exact` kernel rounds nothing and takes linear time, so Python may run a short call of it.
+    """
     if function is None:
-        return partial(kernel, **options)
-    if WITHOUT_JIT:
-        # Compiled code wraps round and divides by zero in silence.
-        return wraps(function)(lambda *arguments: _silently(function, arguments))
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    try:
-        compiled._cache = KernelCache(function)
-    except RuntimeError:
-        _CompileNotice.remedy = "No cache folder is writable: set NUMBA_CACHE_DIR to keep them."
-    return compiled
-
-
-def _silently(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    with np.errstate(all="ignore"):
-        return function(*arguments)
+        return partial(kernel, exact=exact, **options)
+    return Kernel(function, exact, options)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """For a step in an inner loop that allocates nothing, and so need count no references."""
     return kernel(function, _nrt=False, forceinline=True)
-
-
-class _CompileNotice(event.Listener):
-    remedy = "They are cached, so later runs start at once."
-    said = False
-
-    def on_start(self, started: Any) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith("gofreport.")
-        if ours and not self.said:
-            self.said = True
-            logging.getLogger("gofreport").warning(
-                "Compiling kernels for this machine, which takes up to a minute. %s", self.remedy
-            )
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())
 
 
 def random_state(rng: np.random.Generator) -> RandomState:

@@ -5,10 +5,10 @@ import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Union
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from gofreport.core import csr
 from gofreport.core.arrays import Bools, Floats, Ints, Pairs, cached
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Option: TypeAlias = str | float | bool | list[str]  # of reading, as a report holds it
-PairTable: TypeAlias = Floats | sparse.csr_array  # n × n, or rows × columns when bipartite
+PairTable: TypeAlias = Union[Floats, "scipy.sparse.csr_array"]  # n × n, or rows × columns
 
 
 @dataclass(frozen=True)
@@ -209,7 +209,7 @@ class Network:
     def pair_table(self, rows: Ints, columns: Ints, values: Floats) -> PairTable:
         """From distinct cells, with 0 in the others. It is sparse where that saves memory."""
         shape = self.rows or self.size, self.size - (self.rows or 0)
-        table = sparse.csr_array((values, (rows, columns)), shape, float)
+        table = scipy.sparse.csr_array((values, (rows, columns)), shape, float)
         table.eliminate_zeros()
         return table.toarray() if 8 * table.nnz > shape[0] * shape[1] else table
 
@@ -344,9 +344,11 @@ class Network:
     def in_strengths(self) -> Floats:
         return np.bincount(self.indices, self.arc_weights, self.size).astype(float)
 
-    def adjacency(self, weighted: bool = False) -> sparse.csr_array:
+    def adjacency(self, weighted: bool = False) -> "scipy.sparse.csr_array":
         values = self.arc_weights if weighted else np.ones(len(self.indices))
-        return sparse.csr_array((values, self.indices, self.indptr), shape=(self.size, self.size))
+        return scipy.sparse.csr_array(
+            (values, self.indices, self.indptr), shape=(self.size, self.size)
+        )
 
     def has_edges(self, tails: Ints, heads: Ints) -> Bools:
         return self._places(tails, heads) >= 0
@@ -427,7 +429,10 @@ class Network:
         """SHA-256 of each pair covariate that was given, salted with the names."""
         found = {}
         for name, table in self.node_set.pair_tables.items():
-            cells, digest = sparse.coo_array(table), hashlib.sha256(json.dumps(self.names).encode())
+            cells, digest = (
+                scipy.sparse.coo_array(table),
+                hashlib.sha256(json.dumps(self.names).encode()),
+            )
             digest.update(pair_keys(cells.row, cells.col).astype("<i8").tobytes())
             digest.update(cells.data.astype("<f8").tobytes())
             found[name] = digest.hexdigest()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from gofreport.core.arrays import Bools, Ints, cached
 from gofreport.core.errors import InputError
@@ -169,7 +169,7 @@ def _spread(wave: Network, places: Ints, node_set: NodeSet) -> Network:
     )
     tables = {}
     for name, table in wave.node_set.pair_tables.items():
-        cells = sparse.coo_array(table)
+        cells = scipy.sparse.coo_array(table)
         columns = places[cells.col + (wave.rows or 0)] - (node_set.rows or 0)
         tables[name] = empty.pair_table(places[cells.row], columns, cells.data)
     tails, heads = wave.edges

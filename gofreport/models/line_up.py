@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
-from scipy.stats import rankdata
 
-from gofreport.core.arrays import Floats, Ints, Pairs
+from gofreport.core.arrays import Floats, Ints, Pairs, mid_ranks
 from gofreport.core.joined import shuffled_nodes
 from gofreport.core.network import Network
 from gofreport.core.pairs import pair_keys
@@ -79,5 +78,9 @@ def _ranks(network: Network) -> Floats:
     """Of the degrees within each side, centred. One hub then cannot decide the score."""
     sides = np.split(_degrees(network), [network.rows or 0], axis=1)
     return np.hstack(
-        [rankdata(side, axis=1) / (side.shape[1] + 1) - 0.5 for side in sides if side.size]
+        [
+            np.apply_along_axis(mid_ranks, 1, side) / (side.shape[1] + 1) - 0.5
+            for side in sides
+            if side.size
+        ]
     )

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from scipy.stats import rankdata
 
-from gofreport.core.arrays import Floats, Ints, Pairs
+from gofreport.core.arrays import Floats, Ints, Pairs, mid_ranks
 from gofreport.core.errors import InputError
 from gofreport.core.limits import MAX_REPLICATES, check_limit
 from gofreport.core.network import Network
@@ -133,7 +132,7 @@ def _fit_of_vectors(
     usual, other = (seen.weights_of(*pairs) for pairs in orders.values())
     expected = mean
     if weighted:  # so that a few heavy pairs do not decide
-        usual, other, expected = map(rankdata, (usual, other, np.nan_to_num(mean)))
+        usual, other, expected = map(mid_ranks, (usual, other, np.nan_to_num(mean)))
     gains = np.nan_to_num(expected - np.nanmean(expected)) * (other - usual)
     how, (tails, heads) = list(orders.items())[int(gains.sum() > CLEARLY * np.linalg.norm(gains))]
     once = network.directed or len(mean) < network.size**2 or tails < heads

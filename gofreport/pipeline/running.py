@@ -15,6 +15,7 @@ from gofreport.core.joined import join
 from gofreport.core.network import Network
 from gofreport.core.series import Series
 from gofreport.pipeline.failures import failed, naming
+from gofreport.pipeline.rehearsal import rehearse
 from gofreport.pipeline.steps import Steps
 from gofreport.prediction import (
     plan_folds,
@@ -79,6 +80,7 @@ def run(
         )
 
     try:
+        rehearse(models, steps)
         _check_each(models, steps, finished)
         return results(observed, models, settings)
     except KeyboardInterrupt as interrupt:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
-from scipy import special, stats
+from scipy import special
 
-from gofreport.core.arrays import Bools, Floats, Ints, cached
+from gofreport.core.arrays import Bools, Floats, Ints, cached, mid_ranks
 from gofreport.core.errors import FitError
 from gofreport.core.network import Network
 from gofreport.core.pairs import PairSet, among, distinct, key_pairs, pair_keys
@@ -176,7 +176,7 @@ def _sampling(
 
     def by_chance(rate: float) -> bool:
         share = all_edges / (all_edges + rate * all_others)
-        tails = stats.binom.cdf(edges, listed, share), stats.binom.sf(edges - 1, listed, share)
+        tails = special.bdtr(edges, listed, share), special.bdtrc(edges - 1, listed, share)
         return bool(min(tails) > BY_CHANCE)
 
     if not all_edges or not all_others:
@@ -204,7 +204,7 @@ def _look_random(network: Network, tails: Ints, heads: Ints, rng: Generator) -> 
     others = uniform_non_edges(network, COMPARED_NON_EDGES, rng)
     for measure in (preferential_attachment, adamic_adar):
         own, usual = measure(network, tails[some], heads[some]), measure(network, *others)
-        ranks = stats.rankdata(np.append(own, usual)) / (len(own) + len(usual))
+        ranks = mid_ranks(np.append(own, usual)) / (len(own) + len(usual))
         gap = abs(ranks[: len(own)].mean() - ranks[len(own) :].mean())  # AUC − ½
         # Where few pairs share a partner, ranks are far from normal: one such pair proves nothing.
         error = max(ranks.std(), len(own) ** -0.5) * (1 / len(own) + 1 / len(usual)) ** 0.5

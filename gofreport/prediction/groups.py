@@ -1,13 +1,14 @@
 """Calibration within groups of pairs: a model can be right on average and wrong everywhere."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.random import Generator
-from scipy import stats
+from scipy.special import betaincc
 
 from gofreport.core.arrays import Bools, Floats, Ints
 from gofreport.core.network import Network
@@ -59,13 +60,19 @@ def by_group(
     ]
     if not bands or not rows:
         return [group for group, _ in rows]
-    trials = np.array([trials for _, trials in rows])
-    forecasts = [group.forecast for group, _ in rows]
-    limits = np.transpose(stats.binom.interval(1 - LEVEL / len(rows), trials, forecasts) / trials)
+    tail = LEVEL / len(rows) / 2
     return [
-        replace(group, lower=lower, upper=upper)
-        for (group, _), (lower, upper) in zip(rows, limits.tolist(), strict=True)
+        replace(
+            group,
+            lower=_binomial_quantile(tail, trials, group.forecast) / trials,
+            upper=_binomial_quantile(1 - tail, trials, group.forecast) / trials,
+        )
+        for group, trials in rows
     ]
+
+
+def _binomial_quantile(share: float, trials: int, chance: float) -> int:
+    return bisect_left(range(trials), share, key=lambda k: betaincc(k + 1, trials - k, chance))
 
 
 def _groups(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 from scipy import special
-from scipy.optimize import isotonic_regression
 
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.kernels import RandomState, failures, kernel, random_state, uniform
@@ -94,7 +93,7 @@ def flip_coins(
         starts = np.append(0, np.bincount(curve.level).cumsum())
         stands_for = np.ones(len(scored)) if scored.rates is None else 1 / scored.rates[order]
         edges, pairs = _flip(random_state(rng), chances[order], stands_for, starts, draws)
-    frequencies = np.array([_isotonic(*draw) for draw in zip(edges, pairs, strict=True)])
+    frequencies = np.array(list(map(_isotonic, edges, pairs)))
     return NullCurves(frequencies, _excess(curve.forecasts, frequencies, pairs, edges))
 
 
@@ -112,8 +111,23 @@ def _levels(scored: Scored) -> Ints:
     return np.append(0, (np.diff(steps) > 0).cumsum())[level]
 
 
+@kernel
 def _isotonic(edges: Floats, pairs: Floats) -> Floats:
-    return isotonic_regression(edges / pairs, weights=pairs).x.clip(0, 1)
+    """Pools adjacent violators. scipy's would cost every check the import of `optimize`."""
+    linked, seen = np.empty(len(edges)), np.empty(len(edges))
+    starts, pools = np.empty(len(edges), np.int64), 0
+    for level in range(len(edges)):
+        more, among, start = edges[level], pairs[level], level
+        while pools and linked[pools - 1] * among >= more * seen[pools - 1]:
+            pools -= 1
+            more, among, start = more + linked[pools], among + seen[pools], starts[pools]
+        linked[pools], seen[pools], starts[pools] = more, among, start
+        pools += 1
+    frequencies = np.empty(len(edges))
+    for level in range(len(edges) - 1, -1, -1):
+        pools -= level < starts[pools - 1]
+        frequencies[level] = min(linked[pools - 1] / seen[pools - 1], 1.0)
+    return frequencies
 
 
 def _excess(forecasts: Floats, frequencies: Floats, pairs: Floats, edges: Floats) -> Floats:

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 from gofreport.core.arrays import Floats
 from gofreport.core.odds import EdgeOdds
@@ -22,7 +23,9 @@ def tempered(odds: EdgeOdds, held_out: Scored) -> EdgeOdds:
     density = odds.probabilities(*pairs).mean()
     log_odds = bounded_log_odds(flatter.probabilities(*pairs))
     target, reach = special.expit(bounded_log_odds(density)), 2 * LARGEST_LOG_ODDS + 1
-    shift = optimize.brentq(lambda by: special.expit(log_odds + by).mean() - target, -reach, reach)
+    shift = scipy.optimize.brentq(
+        lambda by: special.expit(log_odds + by).mean() - target, -reach, reach
+    )
     return replace(flatter, table=table * np.exp(shift))
 
 
@@ -36,5 +39,7 @@ def _calibration_slope(scored: Scored) -> float:
         loss = np.mean(np.logaddexp(0, fitted) - scored.outcomes * fitted)
         return loss, np.array([errors.mean(), (errors * log_odds).mean()])
 
-    best = optimize.minimize(loss_and_gradient, [0, 1], jac=True, bounds=[(None, None), (0, 1)])
+    best = scipy.optimize.minimize(
+        loss_and_gradient, [0, 1], jac=True, bounds=[(None, None), (0, 1)]
+    )
     return float(best.x[1])

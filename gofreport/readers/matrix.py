@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from gofreport.core.arrays import Ints
 from gofreport.core.errors import InputError
@@ -40,8 +40,8 @@ class Matrix:
     def raw_graph(self, bipartite: bool | None) -> RawGraph:
         """The cells that are not zero."""
         raw, column_nodes = self.nodes(bipartite)
-        if sparse.issparse(self.values):
-            cells = sparse.coo_array(self.values.astype(float))
+        if scipy.sparse.issparse(self.values):
+            cells = scipy.sparse.coo_array(self.values.astype(float))
             cells.sum_duplicates()
             cells.eliminate_zeros()
             rows, columns, raw.weights = cells.row, cells.col, cells.data

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Union, cast, get_args
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from gofreport.core.command_words import FILE_OPTIONS, PYTHON_OBJECT
 from gofreport.core.errors import InputError
@@ -35,7 +35,13 @@ if TYPE_CHECKING:
 
 # Frames are array-like. The graphs of igraph and graph-tool have no types.
 NetworkLike: TypeAlias = Union[
-    str, PathLike[str], Network, "networkx.Graph", sparse.sparray, sparse.spmatrix, ArrayLike
+    str,
+    PathLike[str],
+    Network,
+    "networkx.Graph",
+    "scipy.sparse.sparray",
+    "scipy.sparse.spmatrix",
+    ArrayLike,
 ]
 NodeTableLike: TypeAlias = str | PathLike[str] | ArrayLike
 Layout: TypeAlias = Literal["matrix", "edges", "adjacency"]

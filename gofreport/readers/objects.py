@@ -6,7 +6,7 @@ from operator import methodcaller
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from gofreport.core.errors import InputError
 from gofreport.core.network import Network
@@ -73,7 +73,7 @@ def untracked(array: Any) -> Any:
         return np.asarray(tensor)
     cells = tensor.to_sparse_coo().coalesce()
     places = tuple(np.asarray(cells.indices()))
-    return sparse.coo_array((np.asarray(cells.values()), places), tuple(cells.shape))
+    return scipy.sparse.coo_array((np.asarray(cells.values()), places), tuple(cells.shape))
 
 
 def is_networkx(obj: Any) -> bool:
@@ -91,7 +91,9 @@ def is_graph(obj: Any) -> bool:
         return isinstance(first, list | tuple) and bool(first) and all(map(np.isscalar, first))
     libraries = ("networkx", "igraph", "graph_tool")
     is_library_graph = any(_is(obj, library, "Graph") for library in libraries)
-    return is_library_graph or isinstance(obj, Network) or sparse.issparse(obj) or is_frame(obj)
+    return (
+        is_library_graph or isinstance(obj, Network) or scipy.sparse.issparse(obj) or is_frame(obj)
+    )
 
 
 def read_object(obj: Any, hints: Hints, with_attributes: bool = True) -> RawGraph | Matrix | Table:
@@ -112,7 +114,7 @@ def read_object(obj: Any, hints: Hints, with_attributes: bool = True) -> RawGrap
     if _has_edge_index(obj):
         return _indexed_graph(obj)
     obj = untracked(obj)
-    if sparse.issparse(obj):
+    if scipy.sparse.issparse(obj):
         return Matrix("SciPy sparse matrix", obj)
     if not _is_array(obj) and not is_graph(obj):
         raise InputError(

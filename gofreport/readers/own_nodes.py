@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import sparse
 
 from gofreport.core.arrays import Ints
 from gofreport.core.errors import InputError
@@ -107,7 +107,7 @@ def _stand_ins(drawn: Network, network: Network, rng: Generator) -> Ints:
 
 def _carried(pairs: PairSet, size: int, stands_for: Ints) -> PairSet:
     """The pairs of the nodes that stand for one of these pairs, which are among `size` nodes."""
-    listed = sparse.csr_array((np.ones(len(pairs.keys), bool), pairs.listed), (size, size))
+    listed = scipy.sparse.csr_array((np.ones(len(pairs.keys), bool), pairs.listed), (size, size))
     rule = pairs.rule and replace(
         pairs.rule,
         tail_group=pairs.rule.tail_group[stands_for],

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.errors import InputError
@@ -156,8 +156,8 @@ def _cells(
     name: str, rows: Sequence[str], columns: Sequence[str], matrix: Any, halves: bool = False
 ) -> _Entries:
     """With `halves`, a triangle that holds nothing but zeros was left empty."""
-    if is_sparse := sparse.issparse(matrix):
-        cells = sparse.coo_array(matrix.astype(float))
+    if is_sparse := scipy.sparse.issparse(matrix):
+        cells = scipy.sparse.coo_array(matrix.astype(float))
         cells.sum_duplicates()
         tails, heads, values = cells.row, cells.col, cells.data
     else:

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from gofreport.core.arrays import Bools, Ints
 from gofreport.core.errors import InputError
@@ -29,8 +28,12 @@ def side_attribute(
 
 
 def components(size: int, tails: Ints, heads: Ints) -> Ints:
-    graph = sparse.coo_array((np.ones(len(tails)), (tails, heads)), (size, size))
-    return connected_components(graph, directed=False)[1] if size else np.empty(0, np.int64)
+    graph = scipy.sparse.coo_array((np.ones(len(tails)), (tails, heads)), (size, size))
+    return (
+        scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
+        if size
+        else np.empty(0, np.int64)
+    )
 
 
 def _colouring(raw: RawGraph) -> Bools | None:

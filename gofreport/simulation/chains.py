@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.stats import rankdata
 
-from gofreport.core.arrays import Floats
+from gofreport.core.arrays import Floats, mid_ranks
 from gofreport.core.network import Network
 from gofreport.models.abilities import Terms
 
@@ -30,7 +29,7 @@ def traces(curves: Iterable[Floats]) -> Floats:
         if centred.any():
             centred -= centred.mean(axis=0)
             direction = np.linalg.svd(centred, full_matrices=False)[2][0]
-            columns.append(rankdata(np.round(centred @ direction / abs(centred).max(), 9)))
+            columns.append(mid_ranks(np.round(centred @ direction / abs(centred).max(), 9)))
     return np.column_stack(columns) if columns else np.empty((0, 0))
 
 

@@ -89,7 +89,8 @@ class Forks:
             return {number: task(number) for number in numbers()}
 
         found: dict[int, T] = {}
-        answers, started = [], perf_counter()
+        answers: list[Callable[[], dict[int, T] | None]] = []
+        started = perf_counter()
         try:
             for number in numbers():
                 found[number] = task(number)

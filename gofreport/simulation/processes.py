@@ -15,7 +15,6 @@ from threading import Lock, Thread, local
 from typing import Any
 
 import cloudpickle
-import scipy.linalg  # noqa: F401  (its BLAS must be loaded before it can be limited)
 from threadpoolctl import threadpool_limits
 
 _python_tasks, _own = Lock(), local()
@@ -81,6 +80,8 @@ def _run(payload: bytes, numbers: list[int]) -> list[Any]:
 
 @lru_cache(maxsize=1)
 def _unpacked(payload: bytes) -> Any:
+    import scipy.linalg  # noqa: F401  (its BLAS must be loaded before it can be limited)
+
     task = pickle.loads(payload)
     threadpool_limits(1)
     return task

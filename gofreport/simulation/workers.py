@@ -22,6 +22,7 @@ from tqdm import tqdm
 
 from gofreport.core.arrays import cached
 from gofreport.core.errors import InputError
+from gofreport.core.garbage import seldom_collected
 from gofreport.simulation.forks import Forks, can_fork
 from gofreport.simulation.processes import Process
 
@@ -61,6 +62,7 @@ class Workers:
     def __enter__(self) -> "Workers":
         with ExitStack() as stack:
             stack.enter_context(threadpool_limits(1))
+            stack.enter_context(seldom_collected())
             if self.scheduler:
                 self._client = _connect(self.scheduler, stack)
             self._held = stack.pop_all()
@@ -77,7 +79,7 @@ class Workers:
     def _forks(self) -> Forks:
         return Forks(self.jobs - 1)
 
-    def _may_fork(self, own_code: bool) -> bool:
+    def may_fork(self, own_code: bool = True) -> bool:
         return own_code and self.jobs > 1 and not self._client and can_fork()
 
     def map(
@@ -103,7 +105,7 @@ class Workers:
             leave=False,
             disable=not self.progress,
         ) as bar:
-            if self._may_fork(threads):
+            if self.may_fork(threads):
                 results = self._forks.share(task, count, lambda taken: bar.update(taken - bar.n))
             else:
                 (self._on_cluster if self._client else self._here)(task, count, threads, keep)
@@ -117,10 +119,10 @@ class Workers:
             self.progress = False
             return (step(),)
 
-        if self._may_fork(threads) and (answer := self._forks.begin(quietly)):
+        if self.may_fork(threads) and (answer := self._forks.begin(quietly)):
             # Run again here, a failure either shows its cause or goes away.
             return cache(lambda: (answer() or (step(),))[0])
-        if self.jobs == 1 or not threads or self._may_fork(threads):
+        if self.jobs == 1 or not threads or self.may_fork(threads):
             return cache(step)
         future: Future[T] = Future()
 

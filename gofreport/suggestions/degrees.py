@@ -1,11 +1,11 @@
 """Degrees: nodes differ in how many ties they form."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import betaln, logit, xlog1py, xlogy
 
 from gofreport.core.arrays import Floats, Ints
@@ -95,10 +95,14 @@ def random_effects(
         hit, miss = prior(log_precision)
         return fixed - (betaln(hit + degrees, miss + misses) - betaln(hit, miss)).sum()
 
-    best = minimize_scalar(loss, bounds=np.log(PRECISIONS), options={"xatol": 0.02})
-    hit, miss = prior(best.x)
+    grid = np.arange(math.log(PRECISIONS[0]), math.log(PRECISIONS[1]), 0.04)
+    rising = bisect_left(
+        range(len(grid) - 1), True, key=lambda i: loss(grid[i + 1]) > loss(grid[i])
+    )
+    best = grid[rising]
+    hit, miss = prior(best)
     effects = np.log((hit + degrees) / (miss + misses)) - logit(chances)
-    return max(-best.fun, 0), effects, hit + degrees
+    return max(-loss(best), 0), effects, hit + degrees
 
 
 def _gwdegree(network: Network) -> Floats:

@@ -5,7 +5,7 @@ import re
 import warnings
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from gofreport.core.errors import InputError
 from gofreport.core.limits import MAX_NODES, check_limit
@@ -21,7 +21,7 @@ def read_numpy(data: bytes, relation: Relation) -> Matrix:
             return _array(loaded, relation)
         if "format" in loaded:
             check_limit(int(max(loaded["shape"])), MAX_NODES, "nodes")
-            values = sparse.load_npz(io.BytesIO(data))
+            values = scipy.sparse.load_npz(io.BytesIO(data))
             if hasattr(values, "check_format"):
                 values.check_format(full_check=True)
             return Matrix("SciPy sparse matrix", values)
@@ -69,7 +69,7 @@ def read_matrix_market(text: str) -> Matrix:
         else:
             places = np.triu_indices(height) if symmetric else np.divmod(np.arange(count), height)
             (columns, rows), values = places, entries[:, 0]
-        matrix = sparse.coo_array((values, (rows, columns)), (height, width))
+        matrix = scipy.sparse.coo_array((values, (rows, columns)), (height, width))
         if symmetric:
-            matrix = matrix + sparse.triu(matrix, 1).T + sparse.tril(matrix, -1).T
+            matrix = matrix + scipy.sparse.triu(matrix, 1).T + scipy.sparse.tril(matrix, -1).T
     return Matrix("Matrix Market", matrix, first_number=1)

@@ -6,9 +6,9 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import linalg, sparse
-from scipy.sparse.linalg import eigsh
+from scipy import sparse
 
 from gofreport.core.arrays import Floats
 from gofreport.core.network import Network
@@ -132,10 +132,12 @@ def _leading(matrix: sparse.csr_array, count: int, by_value: bool) -> tuple[Floa
     size = matrix.shape[0]
     if size >= NODES_A_DIMENSION * max(count, 5) and matrix.nnz >= size:
         start = np.random.default_rng(0).random(size)
-        values, vectors = eigsh(matrix, count, which="LA" if by_value else "LM", v0=start)
+        values, vectors = sparse.linalg.eigsh(
+            matrix, count, which="LA" if by_value else "LM", v0=start
+        )
     else:
         wanted = (size - count, size - 1) if by_value else None
-        values, vectors = linalg.eigh(matrix.toarray(), subset_by_index=wanted)
+        values, vectors = scipy.linalg.eigh(matrix.toarray(), subset_by_index=wanted)
     order = np.argsort(-(values if by_value else abs(values)).round(9), kind="stable")[:count]
     return values[order], vectors[:, order]
 

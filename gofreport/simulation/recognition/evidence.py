@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import chi2
+from scipy.special import chdtr, chdtri
 
 from gofreport.core.arrays import Floats, Ints, cached
 from gofreport.core.network import Network
@@ -102,8 +102,8 @@ class Evidence:
 
     def could_be_chance(self, gap: float, parameters: int) -> bool:
         """Whether the true probabilities, which miss by a χ² on the parameters, might match too."""
-        reach = chi2.isf(LEVEL, parameters) / self.draws if self.draws else gap
-        return bool(chi2.cdf(reach, parameters) > COINCIDENCE)
+        reach = chdtri(parameters, LEVEL) / self.draws if self.draws else gap
+        return bool(chdtr(parameters, reach) > COINCIDENCE)
 
     def _totals(self, terms: Floats, chances: Floats) -> Iterator[Floats]:
         """Each row's sums over groups of pairs, for each way in which models tend to differ.
@@ -139,4 +139,4 @@ def _within_chance(gaps: Floats, variances: Floats, cumulants: Floats) -> bool:
     weights = 1 / (variances + 1)
     mean, spread = variances @ weights, (2 * variances**2 + cumulants) @ weights**2
     scale = (spread + 1e-12) / (2 * mean + 1e-12)
-    return bool(gaps**2 @ weights <= 4 + scale * chi2.isf(LEVEL, mean / scale + 1e-12))
+    return bool(gaps**2 @ weights <= 4 + scale * chdtri(mean / scale + 1e-12, LEVEL))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec import structs
 from numpy.random import Generator
-from scipy.stats import chi2
+from scipy.special import chdtri
 
 from gofreport.core.arrays import Floats, cached
 from gofreport.core.errors import FitError
@@ -96,7 +96,7 @@ class _Rates:
     def _agree(self, ours: Floats, theirs: Floats, parameters: float, cells: float) -> bool:
         """Far closer than true rates would be. Each value is a sum of so many `cells`."""
         gaps = (abs(ours - theirs) - 2 * self._rounding * cells**0.5).clip(0)
-        most = min(CLOSE**2 * parameters, chi2.ppf(COINCIDENCE, parameters))
+        most = min(CLOSE**2 * parameters, chdtri(parameters, 1 - COINCIDENCE))
         return bool(np.sum(gaps**2 / (np.maximum(ours, theirs) + 1e-12)) <= most)
 
     @property

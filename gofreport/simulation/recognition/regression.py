@@ -5,8 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
-from scipy.stats import chi2
+from scipy.special import chdtri, expit, logit
 
 from gofreport.core.arrays import Floats
 from gofreport.core.network import Network
@@ -92,7 +91,7 @@ def _needed(evidence: Evidence) -> dict[tuple[str, str], int]:
     precision = evidence.draws or min(weights.mean() / evidence.noise.mean(), 1e6)
     for number, (term, width) in enumerate(list(widths.items()), 1):
         others = [each for each in kept if each != number]
-        if precision * (explained(kept) - explained(others)) < chi2.isf(LEVEL, width):
+        if precision * (explained(kept) - explained(others)) < chdtri(width, LEVEL):
             kept = others
             del widths[term]
     return widths

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.errors import InputError
@@ -182,8 +182,8 @@ def _label_large(members: Ints, bounds: Ints, order: Ints) -> tuple[Ints, Ints, 
 
 def _solve_large(indptr: Ints, indices: Ints, nodes: Ints, normalised: bool) -> Floats:
     size = len(indptr) - 1
-    adjacency = sparse.csr_array((np.ones(len(indices)), indices, indptr), shape=(size, size))
-    matrix = sparse.csgraph.laplacian(adjacency[nodes][:, nodes], normed=normalised).toarray()
+    adjacency = scipy.sparse.csr_array((np.ones(len(indices)), indices, indptr), shape=(size, size))
+    matrix = scipy.sparse.csgraph.laplacian(adjacency[nodes][:, nodes], normed=normalised).toarray()
     return np.abs(np.round(np.linalg.eigvalsh(matrix) / RESOLUTION)) * RESOLUTION
 
 

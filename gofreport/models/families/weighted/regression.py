@@ -7,7 +7,6 @@ from itertools import compress
 import numpy as np
 from numpy.random import Generator
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from gofreport.core.arrays import Bools, Floats, Ints, Pairs, cached
 from gofreport.core.errors import FitError
@@ -324,7 +323,7 @@ def _free_effects(ends: Pairs, directed: bool) -> int:
     size = int(max(ends[0].max(), ends[1].max())) + 1
     tails, heads = ends if directed else (np.concatenate(ends), np.concatenate(ends[::-1]))
     cover = sparse.coo_array((np.ones(len(tails)), (tails, size + heads)), (2 * size, 2 * size))
-    count, labels = connected_components(cover, directed=False)
+    count, labels = sparse.csgraph.connected_components(cover, directed=False)
     if directed:
         return 2 * size - count
     return size - len(np.unique(labels[np.tile(labels[:size] != labels[size:], 2)])) // 2
