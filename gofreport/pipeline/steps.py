@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any, get_args
 
 import numpy as np
@@ -153,8 +154,12 @@ class Steps:
             chooser = choose_for_series if self._of_series else choose
             reference = chooser(fit, pilot, settings, self.streams.child("structure"))
         scored = fixing_certain_pairs(fit, network) if model.bare and not fit.refit else fit
-        # First, so that its scoring runs beside the replicates.
-        predicted = self._predict(model, scored, pilot, recognised is not None)
+        predict = cache(partial(self._predict, model, scored, pilot, recognised is not None))
+        if self.workers.may_fork(fit.releases_gil):
+            predicted = self.workers.begin(lambda: predict().finished())
+        else:
+            predicted = predict
+            predict()  # first, so that at least its scoring runs beside the replicates
         if pilot and reference:
             result, self.kept.curves[result.name] = with_structure(
                 result, network, fit, reference, self.statistics, settings.alpha, self.workers
@@ -177,7 +182,7 @@ class Steps:
         result = self._with_suggestions(result, fit, reference or pilot)
         if pilot and settings.drawing:
             result = self._with_drawing(result, pilot.replicates)
-        return self._with_prediction(result, fit, predicted)
+        return self._with_prediction(result, fit, predicted())
 
     @property
     def _of_series(self) -> bool:

@@ -64,6 +64,11 @@ class Predicted:
     def result(self) -> Prediction | None:
         return self.scoring().result if self.scoring else None
 
+    def finished(self) -> "Predicted":
+        """With nothing left to wait for, so that it can leave its process."""
+        assessed = self.scoring and self.scoring()
+        return replace(self, scoring=lambda: assessed) if assessed else self
+
 
 def score_forecasts(
     listed: ForecastList, streams: Streams, workers: Workers, families: bool = True

@@ -131,13 +131,13 @@ def _broken_line(places: Floats, edges: Floats, others: Floats) -> tuple[Floats,
     ramps -= np.average(ramps[: len(places)], axis=0, weights=edges + others)
     design = np.column_stack([np.ones(len(ramps)), ramps / reach * 10])
     while True:
-        line = _logistic(design[: len(places)], targets, edges + others)
+        line = logistic_line(design[: len(places)], targets, edges + others)
         if (line[1:] >= 0).all():
             return knots, design[len(places) :] @ line
         design = np.delete(design, 1 + line[1:].argmin(), axis=1)
 
 
-def _logistic(design: Floats, successes: Floats, trials: Floats) -> Floats:
+def logistic_line(design: Floats, successes: Floats, trials: Floats) -> Floats:
     """By Newton's method, with steps halved until they help."""
 
     def loss(line: Floats) -> float:

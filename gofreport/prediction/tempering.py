@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-import scipy
 from scipy import special
 
-from gofreport.core.arrays import Floats
 from gofreport.core.odds import EdgeOdds
-from gofreport.prediction.scored import LARGEST_LOG_ODDS, Scored, bounded_log_odds
+from gofreport.prediction.recalibration import logistic_line
+from gofreport.prediction.scored import LARGEST_LOG_ODDS, Scored, bounded_log_odds, totals
+
+HALVINGS = 30
 
 
 def tempered(odds: EdgeOdds, held_out: Scored) -> EdgeOdds:
@@ -21,25 +22,18 @@ def tempered(odds: EdgeOdds, held_out: Scored) -> EdgeOdds:
     table = np.minimum(odds.table**power, np.exp(LARGEST_LOG_ODDS))
     flatter = EdgeOdds(odds.sender**power, odds.receiver**power, odds.blocks, table)
     density = odds.probabilities(*pairs).mean()
-    log_odds = bounded_log_odds(flatter.probabilities(*pairs))
-    target, reach = special.expit(bounded_log_odds(density)), 2 * LARGEST_LOG_ODDS + 1
-    shift = scipy.optimize.brentq(
-        lambda by: special.expit(log_odds + by).mean() - target, -reach, reach
-    )
+    log_odds, times = np.unique(bounded_log_odds(flatter.probabilities(*pairs)), return_counts=True)
+    target, shift = special.expit(bounded_log_odds(density)) * times.sum(), 0.0
+    for step in 2 * LARGEST_LOG_ODDS * 0.5 ** np.arange(HALVINGS):
+        shift += step if special.expit(log_odds + shift) @ times < target else -step
     return replace(flatter, table=table * np.exp(shift))
 
 
 def _calibration_slope(scored: Scored) -> float:
     """Of the outcomes' logistic regression on the forecast log-odds, kept from 0 to 1."""
-    log_odds = bounded_log_odds(scored.probabilities)
-
-    def loss_and_gradient(line: Floats) -> tuple[float, Floats]:
-        fitted = line[0] + line[1] * log_odds
-        errors = special.expit(fitted) - scored.outcomes
-        loss = np.mean(np.logaddexp(0, fitted) - scored.outcomes * fitted)
-        return loss, np.array([errors.mean(), (errors * log_odds).mean()])
-
-    best = scipy.optimize.minimize(
-        loss_and_gradient, [0, 1], jac=True, bounds=[(None, None), (0, 1)]
-    )
-    return float(best.x[1])
+    log_odds, level = np.unique(bounded_log_odds(scored.probabilities), return_inverse=True)
+    if len(log_odds) == 1 or np.ptp(1 * scored.outcomes) == 0:
+        return 1.0
+    design = np.column_stack([np.ones(len(log_odds)), log_odds])
+    line = logistic_line(design, totals(level, scored.outcomes), 1.0 * np.bincount(level))
+    return float(line[1].clip(0, 1))

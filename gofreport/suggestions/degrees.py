@@ -95,7 +95,7 @@ def random_effects(
         hit, miss = prior(log_precision)
         return fixed - (betaln(hit + degrees, miss + misses) - betaln(hit, miss)).sum()
 
-    grid = np.arange(math.log(PRECISIONS[0]), math.log(PRECISIONS[1]), 0.04)
+    grid = np.arange(math.log(PRECISIONS[0]), math.log(PRECISIONS[1]), 0.04).tolist()
     rising = bisect_left(
         range(len(grid) - 1), True, key=lambda i: loss(grid[i + 1]) > loss(grid[i])
     )

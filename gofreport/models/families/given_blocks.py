@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from gofreport.core.arrays import Floats, Ints
+from gofreport.core.arrays import Floats, Ints, cached
 from gofreport.core.kernels import kernel
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
@@ -82,13 +82,7 @@ def fit_with_degrees(
     effects = NodeEffects(network, blocks)
     odds, converged = effects.solve()
     roles = 2 if network.directed else 1
-    shrunk = effects.shrunk()
-    if chances is None:
-        predict = shrunk.probabilities
-    else:
-        predict = _SoftPredictor(
-            _keeping_degree_in_any_block(network, shrunk), chances
-        ).probabilities
+    shrunk = _Shrunk(effects, chances)
 
     def likelihood() -> Likelihood:
         rates = _rate_count(network, network.observed_counts(blocks, blocks))
@@ -102,7 +96,7 @@ def fit_with_degrees(
         "degree-corrected block model",
         network,
         odds,
-        probabilities=predict,
+        probabilities=shrunk.probabilities,
         conditional=keeping_degrees(network, blocks),
         fitted=frozenset({"edges", "degrees"}),
         likelihood=likelihood,
@@ -110,7 +104,29 @@ def fit_with_degrees(
         blocks=Blocks(blocks),
         details=Details(citations=("karrer2011",), converged=converged),
     )
-    return with_reciprocity(network, fit, shrunk) if mutual else fit
+    return with_reciprocity(network, fit, shrunk.odds) if mutual else fit
+
+
+@dataclass(frozen=True, eq=False)
+class _Shrunk:
+    """Waits to be asked, since a replicate's refit predicts nothing."""
+
+    effects: NodeEffects
+    chances: Floats | None
+
+    def probabilities(self, tails: Ints, heads: Ints) -> Floats:
+        return self._predictor.probabilities(tails, heads)
+
+    @cached
+    def odds(self) -> EdgeOdds:
+        return self.effects.shrunk()
+
+    @cached
+    def _predictor(self) -> "EdgeOdds | _SoftPredictor":
+        if self.chances is None:
+            return self.odds
+        odds = _keeping_degree_in_any_block(self.effects.network, self.odds)
+        return _SoftPredictor(odds, self.chances)
 
 
 def _keeping_degree_in_any_block(network: Network, odds: EdgeOdds) -> EdgeOdds:

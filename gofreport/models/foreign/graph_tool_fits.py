@@ -17,7 +17,6 @@ from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds
 from gofreport.models.abilities import Blocks, Details
 from gofreport.models.conditional import keeping_counts, keeping_degrees, split_by_side
-from gofreport.models.families.family import VANISHING_SHRINKAGE
 from gofreport.models.families.node_effects import NodeEffects
 from gofreport.models.foreign.source import ELSEWHERE, Foreign, align, mixing_by
 from gofreport.models.protocol import Fit
@@ -46,7 +45,7 @@ def _fit(
 ) -> Fit:
     blocks = split_by_side(network, labels[np.argsort(align(own, network))].astype(np.int64))
     if corrected:
-        odds, converged = NodeEffects(network, blocks).solve(VANISHING_SHRINKAGE)
+        odds, converged = NodeEffects(network, blocks).solve()
     else:
         pairs = np.maximum(network.observed_counts(blocks, blocks), 1)
         odds = EdgeOdds.of_blocks(blocks, network.edge_counts(blocks, blocks) / pairs)
