@@ -239,6 +239,17 @@ def less(_: Any, first: Any, second: Any) -> Any:
     return first(first, second), emit
 
 
+@_intrinsic(lambda first, second: 1.0 * (np.signbit(first) != np.signbit(second)))
+def signs_differ(_: Any, first: Any, second: Any) -> Any:
+    """1.0 in the lanes where the sign bits of two doubles differ, and 0.0 elsewhere."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.xor(*(builder.bitcast(each, _words(0).type) for each in arguments))
+        return builder.select(builder.icmp_signed("<", bits, _words(0)), _reals(1.0), _reals(0.0))
+
+    return first(first, second), emit
+
+
 def _define(symbol: Callable[..., Any], on_words: str | None, on_reals: str | None) -> None:
     @_intrinsic(symbol)
     def apply(_: Any, first: Any, second: Any) -> Any:

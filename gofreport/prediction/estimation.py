@@ -1,6 +1,6 @@
 """How much miscalibration comes from estimating a true model: cross-validate its replicates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -97,9 +97,32 @@ def estimation_null(
         return own.carried_to(forecasts), own.excess, transforms
 
     try:
-        found = workers.map(simulate, draws or few, "Testing calibration", threads=fit.releases_gil)
+        # The test of the weights shares the draws, and has its own outcome to settle.
+        excess = np.inf if scored.of_weights else source.curve.excess
+        found = until_settled(simulate, draws or few, excess, workers, fit.releases_gil)
     except FitError as error:
         return Simulated(f"The model could not be refitted to a network simulated from it. {error}")
-    frequencies, excesses, transforms = zip(*found, strict=True)
-    curves = NullCurves(np.array(frequencies), np.array(excesses)) if draws else too_large
-    return Simulated(curves, transforms if all(transforms) else ())
+    return found if draws else replace(found, curves=too_large)
+
+
+def until_settled(
+    simulate: Callable[[int], tuple[Floats, float, Transforms | None]],
+    draws: int,
+    excess: float,
+    workers: Workers,
+    threads: bool,
+) -> Simulated:
+    """Makes as few draws as give a 95% band, and the rest only if they could tell."""
+    first = min(draws, FEWER_DRAWS)
+    found = workers.map(simulate, first, "Testing calibration", threads)
+
+    def curves(stopped: bool) -> NullCurves:
+        return NullCurves(np.array([x[0] for x in found]), np.array([x[1] for x in found]), stopped)
+
+    stopped = draws > first and curves(False).enough(excess)
+    if not stopped:
+        found += workers.map(
+            lambda i: simulate(first + i), draws - first, "Testing calibration", threads
+        )
+    transforms = [each for *_, each in found if each]
+    return Simulated(curves(stopped), transforms if len(transforms) == len(found) else ())

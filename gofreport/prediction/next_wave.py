@@ -17,9 +17,9 @@ from gofreport.core.transitions import with_past
 from gofreport.models.families.family import smoothed_density
 from gofreport.models.protocol import Fit, Fitter
 from gofreport.prediction.crossvalidation import forecast_weights, held_out_probabilities
-from gofreport.prediction.estimation import Simulated, null_draws
+from gofreport.prediction.estimation import Simulated, null_draws, until_settled
 from gofreport.prediction.listing import Listing, list_pairs
-from gofreport.prediction.reliability import NullCurves, Reliability
+from gofreport.prediction.reliability import Reliability
 from gofreport.prediction.scored import Scored
 from gofreport.prediction.sources import MONTE_CARLO, Source
 from gofreport.results import Scores
@@ -91,19 +91,18 @@ class _NextWave:
         seen, scored, forecasts = known.pairs(), source.scored, source.curve.forecasts
         chances = fit.probabilities(*seen)
 
-        def null_curve(index: int) -> tuple[Floats, float]:
+        def null_curve(index: int) -> tuple[Floats, float, None]:
             rng = streams.rng(index)
             drawn = _flipped(known, Listing(*seen), chances, source.mutual, rng)
             later = _flipped(self.last, self.pairs, scored.probabilities, source.mutual, rng)
             own = Scored.of(later, self.pairs, self._forecasts(fitter(drawn, rng), rng))
             curve = Reliability.of(own)
-            return curve.carried_to(forecasts), curve.excess
+            return curve.carried_to(forecasts), curve.excess, None
 
         try:
-            curves = workers.map(null_curve, draws, "Testing calibration", fit.releases_gil)
+            return until_settled(null_curve, draws, source.curve.excess, workers, fit.releases_gil)
         except FitError as error:
             return Simulated(f"The model could not be refitted to a simulated wave. {error}")
-        return Simulated(NullCurves(*map(np.array, zip(*curves, strict=True))))
 
     @property
     def _asked(self) -> Listing:

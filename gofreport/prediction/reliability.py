@@ -13,6 +13,7 @@ from gofreport.prediction.scored import Scored, bounded_log_odds, brier_losses, 
 from gofreport.results import Band
 
 LEVELS = 256
+ENOUGH = 10  # draws that are as miscalibrated as the network
 COMMON = 0.2  # from this chance up, flipping every coin is quicker than skipping
 FLIPS, FEWER_FLIPS, MANY_PAIRS = 999, 199, 100_000
 
@@ -48,10 +49,20 @@ class NullCurves:
 
     frequencies: Floats
     excesses: Floats
+    stopped: bool = False  # early, as they were `enough`
 
     def p_value(self, excess: float) -> float:
-        as_large = self.excesses >= excess * (1 - 1e-9) - 1e-15
-        return (1 + int(as_large.sum())) / (1 + len(as_large))
+        as_large = self._as_large(excess)
+        if self.stopped:
+            return ENOUGH / (int(as_large[ENOUGH - 1]) + 1)
+        return (1 + len(as_large)) / (1 + len(self.excesses))
+
+    def enough(self, excess: float) -> bool:
+        """Whether further draws could not make the p-value small (Besag and Clifford 1991)."""
+        return len(self._as_large(excess)) >= ENOUGH
+
+    def _as_large(self, excess: float) -> Ints:
+        return np.flatnonzero(self.excesses >= excess * (1 - 1e-9) - 1e-15)
 
     def band(self) -> Band:
         draws = len(self.frequencies)

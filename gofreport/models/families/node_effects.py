@@ -56,7 +56,7 @@ class NodeEffects:
         network, blocks = self.network, self.blocks
         pairs = network.observed_counts(blocks, blocks)
         rates = self.block_edges / np.maximum(pairs, 1)
-        sides = np.split(np.arange(network.size), [network.rows] * network.bipartite)
+        sides = np.split(np.arange(network.size), [network.rows or 0] * network.bipartite)
 
         def priors(
             own: _Classes, other: _Classes, counts: Floats, rates: Floats, degrees: Ints

@@ -4,15 +4,27 @@ Results lie on a grid of spacing `RESOLUTION`, so whole eigenvalues are exact an
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from gofreport.core.arrays import Floats
-from gofreport.core.kernels import kernel
-from gofreport.core.simd import aligned_zeros, less, load, splat, store, total
+from gofreport.core.kernels import inlined, kernel
+from gofreport.core.simd import (
+    aligned_zeros,
+    less,
+    load,
+    maximum,
+    signs_differ,
+    splat,
+    store,
+    total,
+)
 
 RESOLUTION = 2.0**-34
 _NEGLIGIBLE = 1e-60
+_ROWS_A_RESCALING = 16  # in which minors shrink by no more than half the grid's spacing a row
+_Sturm = tuple[Any, Any, Any]
 
 
 @kernel
@@ -68,7 +80,7 @@ def tridiagonalise(matrix: Floats, size: int, height: int) -> tuple[Floats, Floa
 def bisect(diagonal: Floats, squares: Floats) -> Floats:
     """A tridiagonal matrix's eigenvalues in rising order, all sought at once by Sturm counts."""
     size = len(diagonal)
-    width = (size + 7) & -8
+    width = (size + 15) & -16
     least, most = diagonal[0], diagonal[0]
     for row in range(size):
         radius = math.sqrt(squares[row]) + (math.sqrt(squares[row + 1]) if row + 1 < size else 0)
@@ -76,24 +88,44 @@ def bisect(diagonal: Floats, squares: Floats) -> Floats:
     least, step = np.floor(least), 1.0
     while 2 * step <= most - least + RESOLUTION < np.inf:
         step *= 2
-    work = aligned_zeros(4 * width, np.float64)
-    values, pivots, spare, ranks = work[:width], work[width:], work[2 * width :], work[3 * width :]
+    work = aligned_zeros(2 * width, np.float64)
+    values, ranks = work[:width], work[width:]
     for rank in range(width):
         values[rank], ranks[rank] = least, rank + 0.5
     zero = splat(0.0)
     while step >= RESOLUTION:
-        # Trial points fall midway between the grid's.
-        reach = splat(step - RESOLUTION / 2)
-        for j in range(0, width, 8):
-            store(pivots, j, splat(np.inf))
-            store(spare, j, load(ranks, j))
-        for row in range(size):
-            entry, square = splat(diagonal[row]) - reach, splat(max(squares[row], _NEGLIGIBLE))
-            for j in range(0, width, 8):
-                pivot = entry - load(values, j) - square / load(pivots, j)
-                store(pivots, j, pivot)
-                store(spare, j, load(spare, j) - less(pivot, zero))
-        for j in range(0, width, 8):
-            store(values, j, load(values, j) + splat(step) * less(zero, load(spare, j)))
+        reach = splat(step - RESOLUTION / 2)  # trial points fall midway between the grid's
+        for j in range(0, width, 16):
+            # Two vectors at a time, since each row must wait for the last.
+            one, two = load(values, j) + reach, load(values, j + 8) + reach
+            first, second = (
+                (splat(1.0), zero, load(ranks, j)),
+                (splat(1.0), zero, load(ranks, j + 8)),
+            )
+            for start in range(0, size, _ROWS_A_RESCALING):
+                for row in range(np.uint64(start), np.uint64(min(start + _ROWS_A_RESCALING, size))):
+                    entry, square = splat(diagonal[row]), splat(max(squares[row], _NEGLIGIBLE))
+                    first = _next_minor(first, entry - one, square)
+                    second = _next_minor(second, entry - two, square)
+                first, second = _rescaled(first), _rescaled(second)
+            store(values, j, load(values, j) + splat(step) * less(zero, first[2]))
+            store(values, j + 8, load(values, j + 8) + splat(step) * less(zero, second[2]))
         step /= 2
     return values[:size]
+
+
+@inlined
+def _next_minor(sequence: _Sturm, entry: Any, square: Any) -> _Sturm:
+    """Each change of sign is an eigenvalue below the trial point, and takes one off the rank."""
+    minor, before, rank = sequence
+    following = entry * minor - square * before
+    return following, minor, rank - signs_differ(following, minor)
+
+
+@inlined
+def _rescaled(sequence: _Sturm) -> _Sturm:
+    minor, before, rank = sequence
+    scale = splat(1.0) / maximum(
+        maximum(minor, splat(0.0) - minor), maximum(before, splat(0.0) - before)
+    )
+    return minor * scale, before * scale, rank
