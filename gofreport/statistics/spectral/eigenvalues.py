@@ -23,7 +23,7 @@ from gofreport.core.simd import (
 
 RESOLUTION = 2.0**-34
 _NEGLIGIBLE = 1e-60
-_ROWS_A_RESCALING = 16  # in which minors shrink by no more than half the grid's spacing a row
+_ROWS_A_RESCALING = 16  # too few for a minor to underflow
 _Sturm = tuple[Any, Any, Any]
 
 
@@ -88,23 +88,35 @@ def bisect(diagonal: Floats, squares: Floats) -> Floats:
     least, step = np.floor(least), 1.0
     while 2 * step <= most - least + RESOLUTION < np.inf:
         step *= 2
-    work = aligned_zeros(2 * width, np.float64)
-    values, ranks = work[:width], work[width:]
+    work = aligned_zeros(4 * width, np.float64)
+    values, ranks, entries, couplings = (
+        work[:width],
+        work[width:],
+        work[2 * width :],
+        work[3 * width :],
+    )
+    unit = 1 / step  # exact, and in it no minor overflows
     for rank in range(width):
         values[rank], ranks[rank] = least, rank + 0.5
+    for row in range(size):
+        entries[row], couplings[row] = (
+            diagonal[row] * unit,
+            max(squares[row] * unit * unit, _NEGLIGIBLE),
+        )
     zero = splat(0.0)
     while step >= RESOLUTION:
         reach = splat(step - RESOLUTION / 2)  # trial points fall midway between the grid's
         for j in range(0, width, 16):
             # Two vectors at a time, since each row must wait for the last.
-            one, two = load(values, j) + reach, load(values, j + 8) + reach
+            one = (load(values, j) + reach) * splat(unit)
+            two = (load(values, j + 8) + reach) * splat(unit)
             first, second = (
                 (splat(1.0), zero, load(ranks, j)),
                 (splat(1.0), zero, load(ranks, j + 8)),
             )
             for start in range(0, size, _ROWS_A_RESCALING):
                 for row in range(np.uint64(start), np.uint64(min(start + _ROWS_A_RESCALING, size))):
-                    entry, square = splat(diagonal[row]), splat(max(squares[row], _NEGLIGIBLE))
+                    entry, square = splat(entries[row]), splat(couplings[row])
                     first = _next_minor(first, entry - one, square)
                     second = _next_minor(second, entry - two, square)
                 first, second = _rescaled(first), _rescaled(second)
