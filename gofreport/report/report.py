@@ -1,15 +1,14 @@
 """The report as users hold it."""
 
-import gc
 import html
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from msgspec.structs import replace
 
 from gofreport.core.errors import InputError, UnknownName
+from gofreport.core.garbage import seldom_collected
 from gofreport.core.terminal import encodable
 from gofreport.report.findings import bibliography
 from gofreport.report.findings.methods import methods
@@ -35,18 +34,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from gofreport.prediction import Recalibrated
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Layout makes objects by the million and frees few, so a search for garbage only delays it."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 class Report:
@@ -200,7 +187,7 @@ class Report:
         files.check_output(path)
         files.write_whole(path, self.render(files.suffix_of(path)))
 
-    @_uncollected()
+    @seldom_collected()
     def render(self, suffix: Suffix) -> bytes:
         """What `save` writes, without a file.
 
@@ -266,7 +253,7 @@ class Report:
 
         return plot(self.results, statistic, ax, model)
 
-    @_uncollected()
+    @seldom_collected()
     def export(
         self,
         folder: PathLike,
