@@ -1,9 +1,22 @@
 """python -m benchmarks [PART]...: measures, and rewrites the tables of docs/speed.md."""
 
-from benchmarks import households, many_networks, peers, scaling, shares, weights
+from benchmarks import (
+    cluster,
+    features,
+    households,
+    jobs,
+    many_networks,
+    peers,
+    scaling,
+    shares,
+    weights,
+)
 from validation.study import run_named
 
 PARTS = {
+    "jobs": jobs.table,
+    "gof": jobs.against_gof,
+    "features": features.table,
     "peers": peers.replicate_times,
     "valued": peers.valued_times,
     "reports": peers.report_times,
@@ -11,6 +24,7 @@ PARTS = {
     "shares": shares.table,
     "cores": scaling.cores,
     "growth": scaling.growth,
+    "cluster": cluster.table,
     "collection": many_networks.table,
     "weights": weights.costs,
     "weights-memory": weights.memory,

@@ -1,7 +1,6 @@
 """How the time of a check changes with cores and with size."""
 
 import multiprocessing
-import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor, ProcessPoolExecutor
@@ -9,10 +8,9 @@ from functools import partial
 
 import networkx as nx
 import numpy as np
-from joblib.externals.loky import get_reusable_executor
 
 import gofreport
-from benchmarks.inputs import generated, published, seconds
+from benchmarks.inputs import generated, peak_gigabytes, published, seconds
 from gofreport.core.arrays import Floats
 from validation.study import markdown
 
@@ -33,10 +31,7 @@ def _ratio(above: Floats, below: Floats, digits: int) -> str:
 
 
 def _wall_time(check: Callable[..., object], jobs: int = 1) -> float:
-    took = seconds(partial(check, jobs=jobs), time.perf_counter)
-    if jobs > 1:
-        get_reusable_executor().shutdown()  # so that every run pays for starting its processes
-    return took
+    return seconds(partial(check, jobs=jobs), time.perf_counter)
 
 
 def _times_by_cores(check: Callable[..., object], others: Executor) -> list[float]:
@@ -76,7 +71,7 @@ def _times_by_size(model: str) -> tuple[Floats, Floats, float]:
     times = np.array(
         [[seconds(each) for each in (small, large, small)] for _ in range(SIZE_ROUNDS)]
     )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    peak = peak_gigabytes()
     return times[:, ::2].mean(axis=1), times[:, 1], peak
 
 

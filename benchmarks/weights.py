@@ -1,13 +1,12 @@
 """What weights add to the time of a check, and its memory on a million edges."""
 
-import resource
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
 
 import gofreport
-from benchmarks.inputs import generated, seconds
+from benchmarks.inputs import generated, peak_gigabytes, seconds
 from benchmarks.scaling import SPAWN
 from validation.study import markdown
 
@@ -44,7 +43,7 @@ def costs() -> str:
 def _on_a_million(spec: str) -> tuple[float, float]:
     network = _with_counts(generated(100_000, 1_000_000))
     took = seconds(partial(gofreport.check, network, spec, FEW_REPLICATES, jobs=2, progress=False))
-    return took, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return took, peak_gigabytes()
 
 
 def memory() -> str:

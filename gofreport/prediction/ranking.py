@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gofreport.core.arrays import Bools, Floats, Ints, cached, levels_of
-from gofreport.prediction.scored import Scored, standard_error_of_sum, totals
+from gofreport.prediction.scored import ROUNDING, Scored, standard_error_of_sum, totals
 from gofreport.results import Curve
 
 RECALLS = np.linspace(0, 1, 101)
@@ -81,7 +81,11 @@ class Ranking:
         for part in map(slice, bounds[:-1], bounds[1:]):
             outcomes = scored.outcomes[part]
             if outcomes.any() and not outcomes.all():
-                level = scored.levels if len(bounds) == 2 else levels_of(scored.probabilities[part])
+                level = (
+                    scored.levels
+                    if len(bounds) == 2
+                    else levels_of(scored.probabilities[part], ROUNDING)
+                )
                 found.append((part, _Fold(outcomes, level.max() - level, scored.weights[part])))
         return found
 

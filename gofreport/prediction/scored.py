@@ -14,6 +14,7 @@ from gofreport.prediction.listing import Listing
 from gofreport.prediction.weight_forecasts import WeightForecasts
 
 LARGEST_LOG_ODDS = 30
+ROUNDING = 1e-14  # forecasts that differ by no more than this share are tied
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,7 @@ class Scored:
     def levels(self) -> Ints:
         """Each pair's place among the distinct forecasts, from the lowest."""
         if self.scores is None:
-            return levels_of(self.probabilities)
+            return levels_of(self.probabilities, ROUNDING)
         return np.unique(self.scores, return_inverse=True)[1]
 
     @property

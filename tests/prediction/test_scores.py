@@ -35,7 +35,7 @@ def test_scores_equal_scikit_learn(spec, kind, sampled, monkeypatch):
         return metric(scored.outcomes[part], values[part], sample_weight=scored.weights[part])
 
     def over_folds(metric):
-        tied = scored.probabilities.round(12)  # or scikit-learn ranks by rounding noise
+        tied = scored.probabilities.round(15)  # or scikit-learn ranks by rounding noise
         return np.mean([score(metric, scored.fold == fold, tied) for fold in range(10)])
 
     assert result.sampled == sampled

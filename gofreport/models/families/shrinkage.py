@@ -23,12 +23,10 @@ NON_EDGES_AN_EDGE, FEWEST_NON_EDGES, MOST_NON_EDGES = 10, 1000, 100_000
 
 def shape_log_likelihoods(counts: Floats, means: Floats) -> Floats:
     """For each of `SHAPES`: of Poisson counts whose means have gamma factors with mean 1."""
-    shapes = SHAPES[:, None]
-    # Most nodes share their count and their mean with others.
-    distinct, times = np.unique(counts + 1j * means, return_counts=True)
-    counts, means = distinct.real, distinct.imag
-    terms = gammaln(shapes + counts) - gammaln(shapes) - counts * np.log(shapes)
-    return (terms - (shapes + counts) * np.log1p(means / shapes)) @ times
+    (distinct, times), shapes = np.unique(counts, return_counts=True), SHAPES[:, None]
+    logs = np.log1p(means / shapes)
+    gammas = (gammaln(shapes + distinct) - gammaln(shapes)) @ times
+    return gammas - counts.sum() * np.log(SHAPES) - logs @ counts - SHAPES * logs.sum(axis=1)
 
 
 def prior_edges(edges: Floats, expected: Floats, pairs: Floats) -> float:
