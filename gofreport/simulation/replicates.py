@@ -110,8 +110,11 @@ def unconditional(
     assert fit.chain
     names = ["edges", "four_cycles", "degree", *["total_weight", "strength"] * network.weighted]
     spacing, watched = 1, select(network, names, streams.rng())
+    is_short = count < 2 * chains.SHORTEST_CHAIN  # and so is its own pilot
     while True:
-        pilot = fit.chain(min(count, PILOT), spacing, streams.child("pilot").rng(spacing))
+        pilot = fit.chain(
+            count if is_short else PILOT, spacing, streams.child("pilot").rng(spacing)
+        )
         networks = list(pilot.networks)
         curves = [each.stack([each.compute(drawn, None) for drawn in networks]) for each in watched]
         if pilot.terms and chains.degeneracy(network, curves[0][:, 0], pilot.terms):
@@ -123,10 +126,12 @@ def unconditional(
             break
         spacing = min(spacing * math.ceil(time), WIDEST_SPACING)
     rng = streams.child("chain").rng()
-    if count >= 2 * chains.SHORTEST_CHAIN and (in_halves := getattr(fit.chain, "in_halves", None)):
+    if is_short:
+        draws = pilot
+    elif in_halves := getattr(fit.chain, "in_halves", None):
         draws = in_halves(count, spacing, rng, (workers or Workers()).begin)
     else:
-        draws = pilot if count <= PILOT else fit.chain(count, spacing, rng)
+        draws = fit.chain(count, spacing, rng)
     return Replicates.stored(draws, count, streams)
 
 

@@ -90,7 +90,7 @@ class SmallMembers:
             int(rng.integers(2**63)),
             space=model._space(only=self.others),
             keep_networks=True,
-            triadic_weight=model.triadic_weight(None),
+            triadic_weight=0.0,  # in so small a network, those proposals only slow the mixing
         )
         return edges, statistics.reshape(count, -1)
 
