@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from scipy import optimize, sparse
+import scipy
+from scipy import sparse
 from scipy.special import expit
 
 from gofreport.core.arrays import Floats, Ints, cached
@@ -168,7 +169,7 @@ class PairTerms:
             return (basis.T * (pairs * chances * (1 - chances))) @ basis
 
         radius = 2 * np.sqrt(len(basis))
-        best = optimize.minimize(
+        best = scipy.optimize.minimize(
             loss,
             np.zeros(basis.shape[1]),
             jac=True,
