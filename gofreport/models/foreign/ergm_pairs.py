@@ -48,7 +48,10 @@ class PairTerms:
         cls, network: Network, attributes: list[str], tails: Ints, heads: Ints, table: Floats
     ) -> "PairTerms":
         """`table` has a row for every pair: its statistics, its offset and its log-odds."""
-        distinct, kind = np.unique(table, axis=0, return_inverse=True)
+        # Rows sort far faster as bytes. Adding 0 takes the sign off a zero.
+        whole_rows = np.add(table, 0.0, order="C").view(f"V{8 * table.shape[1]}")
+        _, first, kind = np.unique(whole_rows, return_index=True, return_inverse=True)
+        distinct = table[first]
         for blocks in _ever_finer_blocks(network, attributes):
             kinds = np.zeros((blocks.max() + 1,) * 2, np.int32)
             kinds[blocks[tails], blocks[heads]] = kind.ravel()
