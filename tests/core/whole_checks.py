@@ -6,8 +6,10 @@ import networkx as nx
 import numpy as np
 
 import gofreport
+from gofreport.models.families import label_draws
 from gofreport.statistics import select
 
+label_draws.SWEEPS = 30  # which reach every step, and take long enough in plain Python
 club, women = nx.karate_club_graph(), nx.davis_southern_women_graph()
 arcs = nx.gnp_random_graph(12, 0.3, 0, directed=True)
 checks = [(club, "beta"), (arcs, "sbm:k=2"), (women, "er"), (nx.complete_graph(5), "er")]
