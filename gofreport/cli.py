@@ -43,7 +43,10 @@ class _Commands(click.Group):
         out, err = (Forgiving(stream or io.StringIO()) for stream in (sys.stdout, sys.stderr))
         with redirect_stdout(out), redirect_stderr(err), ExitStack() as stack:
             stack.enter_context(seldom_collected())
-            atexit.register(gc.freeze)  # or the exit would search every module for garbage
+            # The exit would search every module for garbage. Only a user's code may leave some
+            # that matters, such as a file that is yet to be flushed.
+            if not any("python:" in word.lower() for word in ctx.args):
+                atexit.register(gc.freeze)
             logging.basicConfig(format="%(message)s", handlers=[_own_messages()])
             if current_thread() is main_thread():
                 stack.callback(signal, SIGTERM, signal(SIGTERM, _terminate))

@@ -11,6 +11,7 @@ import pickle
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from time import perf_counter
@@ -117,7 +118,9 @@ class _Fork(Generic[T]):
         reading, writing = os.pipe()
         parent, self._pipe = os.getpid(), os.fdopen(reading, "rb")
         with os.fdopen(writing, "wb") as pipe:
-            self._child = os.fork()
+            # Python also counts the threads of compiled libraries, which the copy never calls.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                self._child = os.fork()
             if self._child:
                 return
             try:

@@ -97,7 +97,11 @@ def measure_series(
         total = tally(range(count), workers)
     else:
         batches, total = np.array_split(range(count), min(count, BATCHES)), tally([], workers)
-        for batch in workers.map(lambda i: tally(batches[i], Workers()), len(batches), "networks"):
+        # Small networks are mostly Python's work, which threads would not share.
+        forked = workers.may_fork(fit.releases_gil and all(x.compiled for x in statistics))
+        for batch in workers.map(
+            lambda i: tally(batches[i], Workers()), len(batches), "networks", forked
+        ):
             total.absorb(batch)
     if not total.scores:
         raise FitError(f"None of the networks could be tested. {total.results[0].reason}")

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 import scipy
+from numpy.random import Generator
 from scipy import sparse
 from scipy.special import expit
 
