@@ -16,7 +16,7 @@ from gofreport.models.conditional import given_posterior_draws, keeping_degrees
 from gofreport.models.families.family import Family, design_rows, smoothed_density
 from gofreport.models.families.node_effects import shrunk_degrees
 from gofreport.models.families.position_draws import draw_state
-from gofreport.models.families.position_odds import PositionOdds, PositionSampler
+from gofreport.models.families.position_odds import MOST_BLOCKS, PositionOdds, PositionSampler
 from gofreport.models.families.position_sums import PairSums
 from gofreport.models.families.shrinkage import Blend
 from gofreport.models.protocol import ESTIMATES_ITS_STRUCTURE, Fit
@@ -28,7 +28,11 @@ FIRST_SWEEPS, SPARE_DIMENSIONS, FIRST_SPREAD = 8, 2, 0.3
 MAX_SWEEPS = 500
 LONGEST_STRIDE = 1.6  # in Newton steps
 TOLERANCE = 1e-4  # on the mean square of what a sweep adds to the edges' log-odds
+# In many dimensions a sample's noise keeps the positions astir. Small moves that no longer shrink
+# over so many sweeps are taken for that.
+NOISE, PATIENCE = 1e-2, 30
 LIKELIHOOD_PAIRS = 10_000_000
+ROUNDED = f"Any residual eigenvalues are taken from positions rounded to {MOST_BLOCKS:,} points."
 
 
 class Latent(Family, frozen=True):
@@ -77,7 +81,9 @@ class Latent(Family, frozen=True):
             fitted=frozenset({"edges", "degrees"}),
             likelihood=likelihood,
             design=design,
-            details=Details(citations=("hoff2005",), converged=converged),
+            details=Details(
+                notes=(ROUNDED,) * odds.is_rounded, citations=("hoff2005",), converged=converged
+            ),
             releases_gil=True,
         )
 
@@ -93,10 +99,13 @@ def _estimate(network: Network, dimensions: int, rng: Generator) -> tuple[Floats
     # The edges' log-odds tell when to stop, since sampling noise can turn the positions for ever.
     odds, stride = PositionOdds.of_state(state, network.size), 1.0
     log_odds, last_move = odds.log_odds(*network.edges), np.zeros(network.edge_count)
+    squares = [np.inf] * PATIENCE
     for _ in range(MAX_SWEEPS):
         sums.improve(state, prior, stride)
         move = odds.log_odds(*network.edges) - log_odds
-        if move @ move <= TOLERANCE * len(move) * stride**2:
+        squares.append(float(move @ move) / max(len(move), 1) / stride**2)
+        stalled = not sums.is_exact and squares[-PATIENCE] / 2 < squares[-1] < NOISE
+        if stalled or squares[-1] < TOLERANCE:
             return state, True
         stride = min(1.1 * stride, LONGEST_STRIDE) if move @ last_move >= 0 else 0.8 * stride
         log_odds, last_move = log_odds + move, move

@@ -13,7 +13,7 @@ from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds, grown
 
 MOST_BLOCKS = 1000
-MOST_CELLS, NODES_A_CELL = 128, 32  # of the receivers, in a draw
+MOST_CELLS, NODES_A_CELL = 48, 32  # of the receivers, in a draw
 LOG_ODDS_RANGE = -300, 35
 
 

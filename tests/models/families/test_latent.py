@@ -127,6 +127,13 @@ def test_a_fit_to_sampled_pairs_is_nearly_as_close_to_the_truth(kind, monkeypatc
     assert divergence(0) < 1.05 * divergence(10**7)
 
 
+def test_a_fit_to_sampled_pairs_stops_where_only_noise_moves_it(monkeypatch):
+    monkeypatch.setattr(latent, "TOLERANCE", 0)
+    monkeypatch.setattr(position_sums, "PAIRS_AN_EDGE", 8)
+    monkeypatch.setattr(latent, "PairSums", lambda *given: PairSums(*given, fewest=0))
+    assert fitted("latent:d=8", random_network("undirected", 300, 0.02)).details.converged
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_draws_link_each_pair_with_its_probability(kind, monkeypatch):
     monkeypatch.setattr(position_odds, "NODES_A_CELL", 4)
@@ -173,14 +180,15 @@ def test_a_large_network_needs_no_table_of_pairs():
     def use(network):
         fit = fitted("latent", network)
         fit.probabilities(*network.edges)
-        return fit.likelihood(), fit.sample(rng), fit.conditional.start(rng)[0](rng)
+        return fit.odds, fit.likelihood(), fit.sample(rng), fit.conditional.start(rng)[0](rng)
 
     use(build("ab bc"))  # compiles
     tracemalloc.start()
-    likelihood, drawn, rewired = use(network)
+    odds, likelihood, drawn, rewired = use(network)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 6000**2
     assert 0 < likelihood.error < 1e-3 * -likelihood.value
-    assert drawn.edge_count == pytest.approx(6000, rel=0.05)
+    mean = odds.probabilities(*rng.integers(6000, size=(2, 10**6))).mean() * network.pair_count
+    assert drawn.edge_count == pytest.approx(mean, abs=4 * mean**0.5)
     assert (rewired.out_degrees == network.out_degrees).all()
