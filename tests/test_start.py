@@ -3,11 +3,13 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import networkx as nx
 import pytest
 
 import gofreport
+from gofreport.pipeline import rehearsal, running
 
 LOADED = """
 import atexit, sys
@@ -32,7 +34,6 @@ def club(tmp_path):
 def test_inspect_reads_a_small_file_alike_without_the_compiler(club):
     printed, loaded = command("inspect", club, "--json")
     assert not loaded & {"numba", "scipy.stats", "scipy.optimize", "matplotlib", "networkx"}
-    gofreport.check  # noqa: B018  (it loads numba, so that this process reads with kernels)
     assert json.loads(printed)["fingerprint"] == gofreport.read_network(club).fingerprint
 
 
@@ -40,3 +41,30 @@ def test_a_default_check_loads_no_heavy_library(club):
     printed, loaded = command("check", club, "-n", "19", "-j", "1", "--no-calibration-test")
     assert "dcsbm" in printed
     assert not loaded & {"scipy.stats", "scipy.optimize", "matplotlib", "jinja2", "networkx"}
+
+
+FIRST_RUN = """
+import numpy as np
+from gofreport.core import compiler, csr
+
+csr.transpose(np.zeros(1, np.int64), np.zeros(0, np.int32))
+print(compiler.share_first_run(), compiler.share_first_run())
+"""
+
+
+def test_only_the_run_that_compiles_is_shared(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    said = [subprocess.check_output([sys.executable, "-c", FIRST_RUN]).split() for _ in range(2)]
+    assert said == [[b"True", b"False"], [b"False", b"False"]]
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_every_part_of_the_rehearsal_runs_and_changes_nothing(monkeypatch, directed):
+    graph, played = nx.gnp_random_graph(30, 0.2, 0, directed), []
+    check = partial(gofreport.check, graph, ["er", "beta"], 19, cv="none", jobs=1)
+    plain = check().results
+    monkeypatch.setattr(
+        running, "rehearse", lambda *given: played.extend(x() for x in rehearsal._parts(*given))
+    )
+    assert check().results == plain
+    assert len(played) > 10

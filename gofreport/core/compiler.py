@@ -71,7 +71,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: Any) -> None:
         ours = started.data["dispatcher"].py_func.__module__.startswith("gofreport.")
         if ours and not self.said:
-            self.said = True
+            _CompileNotice.said = True
             logging.getLogger("gofreport").warning(
                 "Compiling kernels for this machine, which may take half a minute. %s", self.remedy
             )

@@ -79,31 +79,31 @@ def _swap_batch(state: RandomState, chain: Chain, proposed: Ints, count: int) ->
         prefetch(ends, proposed[move, 0])
     if chain.starts[1] == len(ends):  # all are of one class
         for move in range(count):
-            proposed[move, 1] = _scaled(proposed[move, 1], len(ends))
+            proposed[move, 1] = _scaled(np.uint64(proposed[move, 1]), len(ends))
             prefetch(ends, proposed[move, 1])
     else:
         for move in range(count):
-            start, end = _class_of(chain, proposed[move, 0])
-            proposed[move, 1] = start + _scaled(proposed[move, 1], end - start)
+            start, end = _class_of(chain, np.int64(proposed[move, 0]))
+            proposed[move, 1] = start + _scaled(np.uint64(proposed[move, 1]), end - start)
             prefetch(chain.slots, proposed[move, 1])
         for move in range(count):
             proposed[move, 1] = chain.slots[proposed[move, 1]]
             prefetch(ends, proposed[move, 1])
     for move in range(count if hashed else 0):
-        for key in _keys(chain, proposed[move, 0], proposed[move, 1]):
+        for key in _keys(chain, np.int64(proposed[move, 0]), np.int64(proposed[move, 1])):
             prefetch_key(chain.table, key)
     if hashed or len(chain.weights):
         for move in range(count):
-            _swap(state, chain, proposed[move, 0], proposed[move, 1])
+            _swap(state, chain, np.int64(proposed[move, 0]), np.int64(proposed[move, 1]))
     else:
         for move in range(count):
-            _swap_bits(chain, proposed[move, 0], proposed[move, 1])
+            _swap_bits(chain, np.int64(proposed[move, 0]), np.int64(proposed[move, 1]))
 
 
 @inlined
-def _scaled(bits: int, bound: int) -> np.int64:
+def _scaled(bits: np.uint64, bound: int) -> np.int64:
     """32 random bits as a number below `bound`. A swap undoes itself, so a slight bias is safe."""
-    return np.int64(np.uint64(bits) * np.uint64(bound) >> np.uint64(32))
+    return np.int64(bits * np.uint64(bound) >> np.uint64(32))
 
 
 @inlined
@@ -206,7 +206,7 @@ def _further(state: RandomState, chain: Chain, first: int, across: bool) -> np.i
 @inlined
 def _cell(chain: Chain, slot: int, source: int) -> int:
     own, other = chain.blocks[chain.ends[source]], chain.blocks[chain.ends[slot ^ 1]]
-    return key_of(own, other, 0, chain.directed)
+    return key_of(np.uint32(own), np.uint32(other), 0, chain.directed)
 
 
 @inlined

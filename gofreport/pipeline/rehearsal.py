@@ -5,13 +5,18 @@ from contextlib import suppress
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from gofreport.core import compiler
 from gofreport.core.odds import EdgeOdds
+from gofreport.models.families.family import smoothed_density
+from gofreport.models.protocol import Fit
+from gofreport.pipeline.failures import blank
 from gofreport.pipeline.steps import Steps
 from gofreport.specs import Candidate
+from gofreport.suggestions import suggest
 
-MOST_EDGES = 50_000  # with more, the check itself has better use for the cores
+MOST_EDGES = 20_000  # with more, the check itself has better use for the cores
 
 
 def rehearse(models: Sequence[Candidate], steps: Steps) -> None:
@@ -19,18 +24,35 @@ def rehearse(models: Sequence[Candidate], steps: Steps) -> None:
     network, workers = steps.network, steps.workers
     if network.edge_count > MOST_EDGES or not workers.may_fork() or not compiler.share_first_run():
         return
-    coins = EdgeOdds.of_blocks(np.zeros(network.size, np.int64), np.full((1, 1), 0.5))
-
-    def draw(model: Candidate) -> None:
-        fit, rng = steps.fit(model, set()), steps.streams.rng()
-        if sample := fit.conditional.start(rng)[0] if fit.conditional else fit.sample:
-            sample(rng)
-
-    parts: list[Callable[[], object]] = [partial(draw, x) for x in models[1:] if x.built_in]
-    parts += [partial(x.compute, network, coins) for x in steps.statistics[::-1] if x.compiled]
+    parts = _parts(models, steps)
 
     def play(number: int) -> None:
         with suppress(Exception):  # the check will meet it again, and say so
             parts[number]()
 
     workers.begin(lambda: workers.map(play, len(parts), "", threads=True))
+
+
+def _parts(models: Sequence[Candidate], steps: Steps) -> list[Callable[[], object]]:
+    network, workers = steps.network, steps.workers
+    density = np.full((1, 1), smoothed_density(network))
+    coins = EdgeOdds.of_blocks(np.zeros(network.size, np.int64), density)
+
+    def advise() -> None:
+        fit, result = Fit.independent("", network.ties, coins), blank(models[0], "")
+        suggest(network.ties, fit, replace(result, labelled=True), None, 1, steps.streams, workers)
+
+    def draw(model: Candidate) -> None:
+        fit, rng = steps.fit(model, set()), steps.streams.rng()
+        if sample := fit.conditional.start(rng)[0] if fit.conditional else fit.sample:
+            sample(rng)
+
+    return [
+        *(partial(draw, model) for model in models[1:] if model.built_in),
+        advise,
+        *(
+            partial(each.compute, network, coins)
+            for each in steps.statistics[::-1]
+            if each.compiled
+        ),
+    ]
