@@ -189,7 +189,10 @@ class Network:
             tails, heads = tails[kept], heads[kept]
         indptr, indices = csr.from_edges(self.size, tails, heads, not self.directed)
         entries = None
-        if weights is not None:
+        if weights is not None and _in_order(tails, heads, self.directed):
+            entries = np.asarray(weights, float)
+            entries = entries if self.directed else csr.mirrored(indptr, indices, entries)
+        elif weights is not None:
             entries = np.empty(len(indices))
             entries[csr.places(indptr, indices, tails, heads)] = weights
             if not self.directed:
@@ -476,6 +479,12 @@ class Network:
             for i, j, weight in zip(*self.edges, self.edge_weights.tolist(), strict=True)
         )
         return graph
+
+
+def _in_order(tails: Ints, heads: Ints, directed: bool) -> bool:
+    """As `Network.edges` are."""
+    keys = pair_keys(tails, heads)
+    return bool((keys[1:] > keys[:-1]).all() and (directed or (tails < heads).all()))
 
 
 def _without_weights(network: Network) -> Network:

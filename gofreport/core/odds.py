@@ -111,20 +111,21 @@ class IndependentSampler:
 
     def __call__(self, rng: np.random.Generator) -> Network:
         state, network, odds = random_state(rng), self.network, self.odds
-        if 4 * len(odds.table) > network.size:
+        dense = 4 * len(odds.table) > network.size
+        if dense and self.dispersion == 1:
             return network.with_edges(*_draw_listed(state, *self._sorted_pairs))
         symmetric = network.kind == "undirected"
         senders = network.size if network.rows is None else network.rows
-        factors = odds.sender, odds.receiver, odds.blocks, np.fmax(odds.table, 0)
-        form = senders, symmetric, float(self.dispersion)
-        return network.with_edges(*_draw_factored(state, *form, *factors, *self._sorted_receivers))
+        form = senders, symmetric, float(self.dispersion), odds.sender, odds.receiver, odds.blocks
+        if dense:
+            return network.with_edges(*_draw_walking(state, *form, odds.table, network.rows or 0))
+        table = np.fmax(odds.table, 0)
+        return network.with_edges(*_draw_factored(state, *form, table, *self._sorted_receivers))
 
     @cached
     def _sorted_pairs(self) -> tuple[Ints, Ints, Floats]:
         tails, heads = self.network.pairs()
         chances = self.odds.probabilities(tails, heads)
-        if self.dispersion != 1:
-            chances = -np.expm1(log_chance_of_zero(self.odds.odds(tails, heads), self.dispersion))
         order = np.argsort(-chances, kind="stable")
         return tails[order], heads[order], chances[order]
 
@@ -160,6 +161,42 @@ def _draw_listed(state: RandomState, tails: Ints, heads: Ints, chances: Floats) 
             count += 1
         place += 1
     return drawn_tails[:count], drawn_heads[:count]
+
+
+@kernel
+def _draw_walking(
+    state: RandomState,
+    senders: int,
+    symmetric: bool,
+    dispersion: float,
+    sender: Floats,
+    receiver: Floats,
+    blocks: Ints,
+    table: Floats,
+    first_receiver: int,
+) -> Pairs:
+    """The pairs with a count above 0, as a Poisson process along the means that is then thinned.
+
+    A refit gives few draws, which would not repay sorting its pairs.
+    """
+    size, count, left = len(blocks), 0, -math.log(1 - uniform(state))
+    tails, heads = np.empty(4 * size, np.int32), np.empty(4 * size, np.int32)
+    for tail in range(senders):
+        if count + size > len(tails):
+            tails, heads = grown(tails), grown(heads)
+        own, row = sender[tail], np.uint64(blocks[tail])
+        for head in range(np.uint64(tail + 1 if symmetric else first_receiver), np.uint64(size)):
+            mean = own * receiver[head] * table[row, np.uint64(blocks[head])]
+            if not mean > 0 or np.int64(head) == tail:
+                continue
+            left -= mean
+            if left < 0:
+                left = -math.log(1 - uniform(state))
+                chance = -math.expm1(_log_miss(mean, dispersion))
+                if not dispersion or uniform(state) * -math.expm1(-mean) < chance:
+                    tails[count], heads[count] = tail, head
+                    count += 1
+    return tails[:count], heads[:count]
 
 
 @kernel

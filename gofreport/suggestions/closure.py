@@ -82,7 +82,8 @@ def _partners(network: Network) -> Ints:
 
 
 def _gwesp(ratio: float, network: Network) -> Floats:
-    return np.array([(1 - ratio ** _partners(network)).sum()])
+    ties = np.bincount(_partners(network))
+    return np.array([(1 - ratio ** np.arange(len(ties))) @ ties])
 
 
 @inlined
@@ -128,10 +129,19 @@ def _common(
 def _shared(indptr: Ints, indices: Ints, in_indptr: Ints, in_indices: Ints) -> Ints:
     """For each entry i → j, the number of nodes k with i → k → j."""
     counts, found = np.zeros(len(indices), np.int64), np.empty(len(indptr), np.int64)
+    marks = np.full(len(indptr), -1, np.int32)
     for tail in range(len(indptr) - 1):
-        for entry in range(indptr[tail], indptr[tail + 1]):
-            head = indices[entry]
-            counts[entry] = _common(indptr, indices, tail, in_indptr, in_indices, head, found)
+        first, last = indptr[tail], indptr[tail + 1]
+        for entry in range(first, last):
+            marks[indices[entry]] = tail
+        for entry in range(first, last):
+            head, count = indices[entry], 0
+            if in_indptr[head + 1] - in_indptr[head] > 16 * (last - first):  # a hub is searched
+                count = _common(indptr, indices, tail, in_indptr, in_indices, head, found)
+            else:
+                for far in range(np.uint64(in_indptr[head]), np.uint64(in_indptr[head + 1])):
+                    count += marks[np.uint32(in_indices[far])] == tail
+            counts[entry] = count
     return counts
 
 

@@ -49,8 +49,9 @@ def by_refitting(
     trials: dict[Term, int],
     alpha: float,
     rng: Generator,
+    fitted: Fit | None = None,
 ) -> Step | None:
-    """`specs` has the model under None, and under each term the same with that law.
+    """`specs` has the model under None, which may be `fitted`, and under each term that law's.
 
     A law is taken if it beats the last that was taken.
     """
@@ -58,7 +59,8 @@ def by_refitting(
     for term, spec in specs.items():
         with suppress(InputError):  # as when the network is too large for that law
             ((_, family),) = families_in(spec)
-            if likelihood := family.fit(network, rng).likelihood:
+            fit = fitted if fitted and term is None else family.fit(network, rng)
+            if likelihood := fit.likelihood:
                 likelihoods[term] = likelihood()
     if not (best := likelihoods.pop(None, None)):
         return None

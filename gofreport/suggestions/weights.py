@@ -43,7 +43,8 @@ def _with_law(
         setting = replace(inquiry.setting, network=network)
         specs = specs_by_law(setting, inquiry.fit, inquiry.result, steps, list(trials))
         rng = inquiry.streams.child("laws").rng()
-        step = dispersion.by_refitting(network, specs, trials, inquiry.alpha, rng)
+        fitted = inquiry.fit if inquiry.fit.weights and not steps else None
+        step = dispersion.by_refitting(network, specs, trials, inquiry.alpha, rng, fitted)
         leads = bool(step and steps and step.nats > steps[0].nats)
     elif few:
         step = dispersion.by_replicates(network, few, trials, inquiry.alpha, inquiry.workers)

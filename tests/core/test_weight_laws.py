@@ -10,11 +10,11 @@ SIZE = 12
 LAWS = ["poisson", "negbin", "hurdle", "lognormal"]
 
 
-def drawn_law(name, rng, directed, scale):
+def drawn_law(name, rng, directed, scale, classes=2):
     def form(level):
         sender, receiver = rng.lognormal(0, 0.7, (2, SIZE))
-        table = level * rng.lognormal(0, 0.5, (2, 2))
-        blocks = np.arange(SIZE) % 2
+        table = level * rng.lognormal(0, 0.5, (classes, classes))
+        blocks = np.arange(SIZE) % classes
         if directed:
             return EdgeOdds(sender, receiver, blocks, table)
         return EdgeOdds(sender, sender, blocks, table + table.T)
@@ -52,8 +52,8 @@ def test_a_law_agrees_with_scipy(name):
 
 @pytest.mark.parametrize("name", LAWS)
 @pytest.mark.parametrize("kind", ["undirected", "directed", "bipartite"])
-@pytest.mark.parametrize("scale", [0.3, 1e9])
-def test_draws_follow_the_law(name, kind, scale):
+@pytest.mark.parametrize(("scale", "classes"), [(0.3, 2), (1e9, 2), (0.3, SIZE), (1e9, SIZE)])
+def test_draws_follow_the_law(name, kind, scale, classes):
     rng = np.random.default_rng([LAWS.index(name), len(kind), int(scale)])
     network = Network.build(
         list("abcdefghijkl"),
@@ -63,7 +63,7 @@ def test_draws_follow_the_law(name, kind, scale):
         is_row=np.arange(SIZE) < 5 if kind == "bipartite" else None,
         missing=([0, 1], [7, 8]),
     )
-    law, pairs = drawn_law(name, rng, network.directed, scale), network.pairs()
+    law, pairs = drawn_law(name, rng, network.directed, scale, classes), network.pairs()
     draws = list(map(law.sampler(network), [rng] * 150))
     assert all(each.is_observed(*each.edges).all() for each in draws)
     assert network.directed or np.array_equal(

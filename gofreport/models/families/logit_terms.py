@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gofreport.core.arrays import Floats, Ints
+from gofreport.core.arrays import Floats, Ints, cached
 from gofreport.core.covariates import as_numbers, pair_covariates
 from gofreport.core.errors import FitError, InputError
 from gofreport.core.network import Network
@@ -37,6 +37,10 @@ class Terms:
     rounding: Floats  # the typical error in each term, where numbers were rounded
     notes: list[str]
     related: frozenset[str]
+
+    @cached
+    def symmetric(self) -> bool:
+        return all(np.array_equal(column, column.T) for column in self.columns)
 
     def block(self, matrix: Floats) -> Floats:
         """Of a matrix of all cells, the part that `columns` covers."""

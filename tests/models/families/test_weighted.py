@@ -277,6 +277,28 @@ def test_a_drawn_mean_of_one_large_count_has_the_posteriors_upper_tail():
     assert stats.kstest(ratios, "expon").pvalue > 0.001
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_start_from_sampled_pairs_ends_where_a_plain_start_does(kind, monkeypatch):
+    network, _ = drawn("negbin", kind, np.random.default_rng(1), size=220, level=-4.5)
+    sampled, plain = (WeightRegression(network, Form(network.sides, True), "negbin") for _ in "ab")
+    assert sampled._is_sparse
+    means = sampled.shrunk
+    monkeypatch.setattr(WeightRegression, "_is_sparse", False)
+    pairs = network.pairs()
+    assert means.rates.odds(*pairs) == pytest.approx(plain.shrunk.rates.odds(*pairs), rel=0.05)
+    assert sampled.likelihood.value == pytest.approx(plain.likelihood.value)
+
+
+def test_a_dispersion_that_is_no_better_than_poisson_has_no_standard_error():
+    rng = np.random.default_rng(2)
+    for _ in range(15):
+        ties, _ = drawn("poisson", "undirected", rng, size=50, level=-3)
+        counts = ties.with_edges(*ties.edges, 1.0 + rng.binomial(4, 0.5, ties.edge_count))
+        details = fitted("dcsbm:by=team", "hurdle", counts).details
+        assert details.coefficients["dispersion"] < 1e-3
+        assert "dispersion" not in details.standard_errors
+
+
 def test_terms_do_not_run_away_where_every_pair_has_a_tie():
     network, _ = drawn("lognormal", "directed", np.random.default_rng(0))
     tails, heads = network.pairs()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gofreport.core.arrays import Floats, Ints
-from gofreport.models.families.weighted.design import Design
+from gofreport.models.families.weighted.design import Design, System
 from gofreport.models.families.weighted.responses import AmountRows, CountRows, Slopes
 
 MAX_STEPS, MAX_HALVINGS = 100, 40
@@ -41,33 +41,33 @@ class Newton:
         keeps its own.
         """
         design, bounds, reach, move = self.design, self.rows.bounds, 1.0, 0.0
-        here = self.slopes(point)
+        here, disperses = self.slopes(point), not np.any(point.tilt)
         for _ in range(MAX_STEPS):
             ridge = np.zeros(design.size) if point.precisions is None else point.precisions
-            weights, gradient = here.information.clip(0), design.sums(here.scores)
-            gradient += point.tilt - ridge * point.parameters
+            gradient = design.sums(here.scores) + point.tilt - ridge * point.parameters
             damping = abs(gradient) / LONGEST_STEP
             damping[: design.width] = 0
-            (step,) = design.solve(weights, ridge + damping, gradient[None], ACCURACY)
-            gain = gradient @ step / 2
+            system = design.system(np.maximum(here.information, 0), ridge + damping)
+            step = system.solve(gradient, ACCURACY)
+            gain = float(gradient @ step) / 2
             if gain > max(SETTLED, tolerance):
                 point, here = self._searched(point, here, step, ridge)
                 continue
             if groups is not None:
-                point, change = self._with_precisions(point, step, weights, groups)
+                point, change = _with_precisions(point, step, system.known, groups)
                 gain += change
-            if bounds and not np.any(point.tilt):
-                slope, curvature, drift = self._along_dispersion(point, here, step, ridge + damping)
+            if bounds and disperses:
+                slope, curvature, drift = self._along_dispersion(point, here, step, system)
                 # The curvature leaves out the adjustment's, so a move may overshoot.
                 reach = abs(move) / 2 if slope * move < 0 else min(1.5 * reach, 1.0)
                 wanted = point.log_dispersion + slope / max(curvature, abs(slope) / reach, 1e-12)
-                move = float(np.clip(wanted, *bounds)) - point.log_dispersion
+                move = min(max(wanted, bounds[0]), bounds[1]) - point.log_dispersion
                 gain += abs(slope * move) / 2
                 step += move * drift
                 point = replace(point, log_dispersion=point.log_dispersion + move)
             if gain < tolerance and abs(step).max() < LONGEST_STEP:
                 return replace(point, parameters=point.parameters + step, converged=True)
-            point, here = self._searched(point, self.slopes(point), step, ridge)
+            point, here = self._searched(point, self.slopes(point) if move else here, step, ridge)
         return replace(point, converged=gain < ACCEPTABLE)
 
     def drawn(self, point: Point, rng: Generator) -> Point:
@@ -97,37 +97,24 @@ class Newton:
         )
 
     def _along_dispersion(
-        self, point: Point, here: Slopes, step: Floats, ridge: Floats
+        self, point: Point, here: Slopes, step: Floats, system: System
     ) -> tuple[float, float, Floats]:
         """The profile's slope and information, and how the parameters follow the dispersion."""
         slope, curvature, scores = self.by_dispersion(point, here)
         pulls = self.design.sums(scores)
-        (drift,) = self.design.solve(here.information.clip(0), ridge, pulls[None], ACCURACY)
+        drift = system.solve(pulls, ACCURACY)
         if (priors := point.precisions) is not None:
 
-            def volume(slopes: Slopes) -> float:
-                weights, width = slopes.information.clip(0), self.design.width
-                levels = np.log((self.design.level_sums(weights) + priors)[width:]).sum()
+            def volume(weights: Floats, known: Floats) -> float:
+                width = self.design.width
+                levels = np.log((known + priors)[width:]).sum()
                 return (levels + width * math.log(weights.sum() + 1)) / 2
 
             ahead = Point(point.parameters + NUDGE * drift, point.log_dispersion + NUDGE)
-            slope -= (volume(self.slopes(ahead)) - volume(here)) / NUDGE
+            weights = np.maximum(self.slopes(ahead).information, 0)
+            later = volume(weights, self.design.level_sums(weights))
+            slope -= (later - volume(system.weights, system.known)) / NUDGE
         return slope + float(pulls @ step), curvature - float(pulls @ drift), drift
-
-    def _with_precisions(
-        self, point: Point, step: Floats, weights: Floats, groups: Ints
-    ) -> tuple[Point, float]:
-        """Also gives the nats that the change is worth."""
-        assert point.precisions is not None
-        known = self.design.level_sums(weights)
-        free = known / (known + point.precisions + 1e-300)
-        # Half an effect of the size of an estimate's noise keeps the variance from 0.
-        noise = np.bincount(groups, known > 0) / (np.bincount(groups, known) + 1)
-        squares = np.bincount(groups, (point.parameters + step) ** 2) + noise.clip(1e-12, 1) / 2
-        learnt = ((np.bincount(groups, free) + 0.5) / squares)[groups]
-        changes = np.log(learnt[groups > 0] / point.precisions[groups > 0])
-        precisions = np.where(groups > 0, learnt, point.precisions)
-        return replace(point, precisions=precisions), free[groups > 0] ** 2 @ changes**2 / 4
 
     def _searched(
         self, point: Point, here: Slopes, step: Floats, ridge: Floats
@@ -144,3 +131,18 @@ class Newton:
             if worth(moved, there := self.slopes(moved)) >= before - rounding:
                 return moved, there
         return point, here
+
+
+def _with_precisions(
+    point: Point, step: Floats, known: Floats, groups: Ints
+) -> tuple[Point, float]:
+    """Also gives the nats that the change is worth."""
+    assert point.precisions is not None
+    free = known / (known + point.precisions + 1e-300)
+    # Half an effect of the size of an estimate's noise keeps the variance from 0.
+    noise = np.bincount(groups, known > 0) / (np.bincount(groups, known) + 1)
+    squares = np.bincount(groups, (point.parameters + step) ** 2) + noise.clip(1e-12, 1) / 2
+    learnt = ((np.bincount(groups, free) + 0.5) / squares)[groups]
+    changes = np.log(learnt[groups > 0] / point.precisions[groups > 0])
+    precisions = np.where(groups > 0, learnt, point.precisions)
+    return replace(point, precisions=precisions), free[groups > 0] ** 2 @ changes**2 / 4

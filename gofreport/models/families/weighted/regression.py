@@ -12,7 +12,7 @@ from gofreport.core.arrays import Bools, Floats, Ints, Pairs, cached
 from gofreport.core.errors import FitError
 from gofreport.core.network import Network
 from gofreport.core.odds import EdgeOdds, log_chance_of_zero
-from gofreport.core.pairs import distinct, key_pairs, pair_keys
+from gofreport.core.pairs import distinct, key_pairs, keys_as, pair_keys
 from gofreport.models.abilities import Details, Likelihood
 from gofreport.models.families.weighted.design import Design
 from gofreport.models.families.weighted.form import TWO_PARTS, Form, Law, Means
@@ -22,6 +22,7 @@ from gofreport.models.families.weighted.responses import (
     MOST_TRUNCATED,
     AmountRows,
     CountRows,
+    Slopes,
 )
 from gofreport.models.runaway import UNKNOWN
 
@@ -30,6 +31,8 @@ EXACT, NEAR = 1e-10, 0.01  # nats left before a last step: for each row, and eac
 TERM_DEVIATION = 5.0  # of the prior for a term's effect over its whole range
 NO_CHANCE = -25.0  # the effect of a level whose counts are all the least possible
 FEW_ROWS, STAND_INS = 5000, 4  # the second is the empty rows sampled for each likely edge
+START_SHARE = 0.04  # of the empty rows, at least, in the sample that gives a start
+FLAT = 1e-3  # nats
 SINGULAR = 1e-9  # an eigenvalue of the information, as a share of its diagonal
 INTERCEPT = "intercept"
 
@@ -60,22 +63,20 @@ class WeightRegression:
     def again(self, replicate: Network) -> Means:
         if not replicate.edge_count:
             return self._means(self._shrunk)
-        design, rows = self._newton.design, self._rows(replicate)
         if self.law in TWO_PARTS:
-            design = self._design(replicate.edges)
-        elif isinstance(rows, CountRows) and (stand_ins := self._stand_ins) is not None:
-            pairs = rows.pairs * np.where(rows.totals > 0, 1, stand_ins)
-            kept = np.flatnonzero(pairs)
-            design = Design(design.columns.take(kept, 1), design.places.take(kept, 1), design.size)
-            rows = replace(rows, totals=rows.totals[kept], pairs=pairs[kept])
-        return self._means(Newton(design, rows).maximum(self._shrunk, self._near))
+            newton = Newton(self._design(replicate.edges), self._rows(replicate))
+        elif self._stand_ins:
+            newton = self._sampled(replicate, *self._stand_ins)
+        else:
+            newton = Newton(self._newton.design, self._rows(replicate))
+        return self._means(newton.maximum(self._shrunk, self._near))
 
     @cached
     def likelihood(self) -> Likelihood:
         free = self._identified[0] + self._free_levels()
         unbounded = self.law == "lognormal" and self._at_bound
         return Likelihood(
-            self._newton.slopes(self._best).value,
+            self._at_best.value,
             free + (self.law != "poisson"),
             incomparable="The amounts are fitted exactly, so their density has no maximum."
             if unbounded
@@ -150,9 +151,13 @@ class WeightRegression:
             ranges = np.ptp(design.columns, axis=1)
             precisions[: design.width] = (np.where(ranges > 0, ranges, 1) / TERM_DEVIATION) ** 2
         precisions[0] = 1e-4
-        return self._newton.maximum(
-            Point(parameters, log_dispersion, precisions), self._near, groups
-        )
+        start, rows = Point(parameters, log_dispersion, precisions), design.columns.shape[1]
+        if self.law not in TWO_PARTS and self._is_sparse:
+            # Most of the way is found on a sample of the empty rows.
+            share = max(START_SHARE, STAND_INS * network.edge_count / rows)
+            sample = self._sampled(network, *_sample(np.broadcast_to(share, rows)))
+            start = sample.maximum(start, self._near, groups)
+        return self._newton.maximum(start, self._near, groups)
 
     @cached
     def _best(self) -> Point:
@@ -166,11 +171,19 @@ class WeightRegression:
     def _near(self) -> float:
         return NEAR * max(self._newton.design.size / 1000, 1)
 
-    @property
+    @cached
     def _at_bound(self) -> bool:
         """Whether the likelihood sets the dispersion no bound on one side."""
         bounds, here = self._newton.rows.bounds, self._best.log_dispersion
-        return not bounds or min(here - bounds[0], bounds[1] - here) < 1
+        if not bounds or min(here - bounds[0], bounds[1] - here) < 1:
+            return True
+        # Near Poisson the likelihood is so flat that the search may stop anywhere.
+        least = replace(self._best, log_dispersion=bounds[0])
+        return self._newton.slopes(least).value > self._at_best.value - FLAT
+
+    @cached
+    def _at_best(self) -> Slopes:
+        return self._newton.slopes(self._best)
 
     @cached
     def _block_count(self) -> int:
@@ -185,31 +198,50 @@ class WeightRegression:
 
     @cached
     def _pairs(self) -> tuple[Pairs, Floats, Ints]:
-        """A pair of nodes for each row, the pairs that it stands for, and each cell pair's row."""
+        """A pair of nodes for each row, the pairs that it stands for, and the key of its cells."""
         network, cells = self.network, self._cells
         if self.form.by_node and not self.form.terms and network.size > MOST_PAIRED_NODES:
             raise FitError(
                 f"With node effects, `weights=negbin` visits every pair, and takes at most "
                 f"{MOST_PAIRED_NODES:,} nodes. Use `weights=hurdle`."
             )
+        if np.array_equal(cells, np.arange(network.size)):
+            keys = pair_keys(*network.pairs())
+            keys.sort(kind="stable")  # those of a series may be out of order
+            return key_pairs(keys), np.ones(len(keys)), keys
         counts = network.counted_once(network.observed_counts(cells, cells))
         seen, first = np.nonzero(counts), np.unique(cells, return_index=True)[1]
-        rows = np.zeros(counts.shape, np.int32)
-        rows[seen] = np.arange(len(seen[0]))
-        ends = first[seen[0]], first[seen[1]]
-        return ends, counts[seen], rows if network.directed else np.maximum(rows, rows.T)
+        return (first[seen[0]], first[seen[1]]), counts[seen], pair_keys(*seen)
+
+    @property
+    def _is_sparse(self) -> bool:
+        return len(self._pairs[1]) >= FEW_ROWS + 2 * STAND_INS * self.network.edge_count
 
     @cached
-    def _stand_ins(self) -> Floats | None:
-        """For refits: how many empty rows each stands for, in one sample that serves them all."""
-        ends, pairs, _ = self._pairs
-        if len(pairs) < FEW_ROWS + 2 * STAND_INS * self.network.edge_count:
+    def _stand_ins(self) -> tuple[Ints, Floats] | None:
+        """For refits: one sample of the rows that serves them all."""
+        if not self._is_sparse:
             return None
+        ends, pairs, _ = self._pairs
         zeros = log_chance_of_zero(self.shrunk.rates.odds(*ends), self.shrunk.dispersion)
         shares = -np.expm1(pairs * zeros)
         least = np.minimum(*(np.bincount(each, shares)[each] for each in ends))
-        shares = np.minimum(STAND_INS * shares * np.maximum(1, STAND_INS / least), 1)
-        return (np.random.default_rng(0).random(len(shares)) < shares) / shares
+        return _sample(np.minimum(STAND_INS * shares * np.maximum(1, STAND_INS / least), 1))
+
+    def _sampled(self, network: Network, sample: Ints, stands_for: Floats) -> Newton:
+        """On the rows that have a weight, and the empty ones in the sample."""
+        own, weights = self._rows_of_edges(network), network.edge_weights
+        kept = distinct(np.concatenate([own, sample]))
+        times, own = np.empty(len(kept)), kept.searchsorted(own)
+        times[kept.searchsorted(sample)] = stands_for
+        times[own] = 1
+        totals = np.bincount(own, weights, len(kept)).astype(float)
+        rows = CountRows(self.law, totals, self._pairs[1][kept] * times, weights)
+        return Newton(self._newton.design.take(kept), rows)
+
+    def _rows_of_edges(self, network: Network) -> Ints:
+        cells = (self._cells[ends] for ends in network.edges)
+        return self._pairs[2].searchsorted(keys_as(network.directed, *cells))
 
     @cached
     def _ends(self) -> Pairs:
@@ -225,9 +257,9 @@ class WeightRegression:
             return AmountRows(np.log(weights))
         if self.law == "hurdle":
             return CountRows(self.law, weights, 1.0, weights)
-        (_, pairs, rows), (tails, heads) = self._pairs, network.edges
-        totals = np.bincount(rows[self._cells[tails], self._cells[heads]], weights, len(pairs))
-        return CountRows(self.law, totals.astype(float), pairs, weights)
+        pairs = self._pairs[1]
+        totals = np.bincount(self._rows_of_edges(network), weights, len(pairs))
+        return CountRows(self.law, np.asarray(totals, float), pairs, weights)
 
     def _design(self, ends: Pairs) -> Design:
         (tails, heads), network, form, count = ends, self.network, self.form, self._block_count
@@ -236,12 +268,12 @@ class WeightRegression:
             own = terms.columns[:, *terms.places(tails, heads)]
             columns = np.vstack([columns, own]) if form.by_node else own
         places, size = [], len(columns) + count**2
-        if count:
-            r, s = self._block_pairs(ends)
-            places.append(len(columns) + r * count + s)
         if form.by_node:
             places += [size + tails, size + network.size * network.directed + heads]
             size += network.size * (1 + network.directed)
+        if count:
+            r, s = self._block_pairs(ends)
+            places.append(len(columns) + r * count + s)
         levels = np.array(places, np.int32).reshape(len(places), len(tails))
         return Design(np.ascontiguousarray(columns), levels, size)
 
@@ -260,18 +292,17 @@ class WeightRegression:
             sender, receiver = effects[: network.size], effects[-network.size :]
         if terms := form.terms:
             logs = np.tensordot(slopes[int(form.by_node) :], terms.columns, 1)
-            logs = terms.table(logs, network.directed)
+            logs = terms.table(logs, network.directed or terms.symmetric)
             if form.by_node:  # each node is a cell
-                logs = logs + slopes[0] + np.add.outer(sender, receiver)
+                logs += np.add.outer(sender + slopes[0] / 2, receiver + slopes[0] / 2)
                 sender = receiver = np.zeros(network.size)
         elif count:
             logs = table.reshape(count, count)
             logs = slopes[0] + (logs if network.directed else np.triu(logs) + np.triu(logs, 1).T)
         else:
             logs = np.full((form.blocks.max() + 1,) * 2, slopes[0])
-        sender, receiver, table = (
-            np.exp(each.clip(-LARGEST_LOG, LARGEST_LOG)) for each in (sender, receiver, logs)
-        )
+        sender, receiver = (np.exp(x.clip(-LARGEST_LOG, LARGEST_LOG)) for x in (sender, receiver))
+        table = np.exp(logs.clip(-LARGEST_LOG, LARGEST_LOG, out=logs), out=logs)
         dispersion = 0.0 if self.law == "poisson" else math.exp(point.log_dispersion)
         return Means(EdgeOdds(sender, receiver, form.blocks, table), dispersion, point.converged)
 
@@ -296,7 +327,7 @@ class WeightRegression:
 
     def _standard_errors(self) -> Floats:
         """Of the columns, and then of a log dispersion that is clear of its bounds."""
-        here = self._newton.slopes(self._best)
+        here = self._at_best
         more = None if self._at_bound else self._newton.by_dispersion(self._best, here)[1:]
         strengths, directions, sizes = self._spectrum(here.information, more)
         kept = slice(self._newton.design.width - self._identified[0], None)
@@ -318,12 +349,26 @@ class WeightRegression:
         return *np.linalg.eigh(information / np.outer(sizes, sizes)), sizes
 
 
+def _sample(shares: Floats) -> tuple[Ints, Floats]:
+    """Rows that were taken with these chances, and how many each stands for."""
+    taken = np.flatnonzero(np.random.default_rng(0).random(len(shares)) < shares)
+    return taken, 1 / shares[taken]
+
+
 def _free_effects(ends: Pairs, directed: bool) -> int:
     """The rank of sums of the ends' effects: one is lost in each component with two sides."""
     size = int(max(ends[0].max(), ends[1].max())) + 1
     tails, heads = ends if directed else (np.concatenate(ends), np.concatenate(ends[::-1]))
-    cover = sparse.coo_array((np.ones(len(tails)), (tails, size + heads)), (2 * size, 2 * size))
-    count, labels = sparse.csgraph.connected_components(cover, directed=False)
+    labels = np.arange(2 * size, dtype=np.int32)
+    # A few of the pairs join most of the ends, and leave few others that matter.
+    for stride in len(tails) // (16 * size) + 1, 1:
+        sent, received = labels[tails[::stride]], labels[size:][heads[::stride]]
+        apart = sent != received
+        cover = sparse.coo_array(
+            (np.ones(apart.sum()), (sent[apart], received[apart])), (labels.max() + 1,) * 2
+        )
+        count, joined = sparse.csgraph.connected_components(cover, directed=False)
+        labels = joined[labels]
     if directed:
         return 2 * size - count
     return size - len(np.unique(labels[np.tile(labels[:size] != labels[size:], 2)])) // 2
