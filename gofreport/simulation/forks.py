@@ -38,6 +38,7 @@ class Forks:
         os.set_blocking(taking, False)
         self._taking, self._giving = os.fdopen(taking, "rb", 0), os.fdopen(giving, "wb", 0)
         self._giving.write(b"." * spare)
+        self._spare = spare
         self._running: list[_Fork[Any]] = []
 
     def close(self) -> None:
@@ -89,6 +90,13 @@ class Forks:
         def assist() -> dict[int, T]:
             return {number: task(number) for number in numbers()}
 
+        def worth_another() -> bool:
+            """A fork that ends frees its core, so free cores alone do not limit their number."""
+            left = count - taken[0]
+            return len(answers) < min(self._spare, left - 1) and (
+                left * (perf_counter() - started) > WORTH_FORKING * taken[0]
+            )
+
         found: dict[int, T] = {}
         answers: list[Callable[[], dict[int, T] | None]] = []
         started = perf_counter()
@@ -96,12 +104,7 @@ class Forks:
             for number in numbers():
                 found[number] = task(number)
                 show(taken[0])
-                left = count - taken[0]
-                while left > len(answers) + 1 and (
-                    left * (perf_counter() - started) > WORTH_FORKING * taken[0]
-                ):
-                    if not (answer := self.begin(assist)):
-                        break
+                while worth_another() and (answer := self.begin(assist)):
                     answers.append(answer)
         except Exception:
             if not answers:

@@ -45,6 +45,22 @@ def test_forks_keep_the_order_and_to_the_cores(forked, tmp_path):
     assert not any(map(psutil.pid_exists, forked))
 
 
+@pytest.mark.parametrize("fails", [False, True])
+def test_forks_that_end_at_once_are_not_replaced(forked, monkeypatch, fails):
+    parent, fork = os.getpid(), os.fork
+
+    def fork_and_lag():
+        if child := fork():
+            os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
+        return child
+
+    monkeypatch.setattr(os, "fork", fork_and_lag)
+    with Workers(3) as pool:
+        found = pool.map(lambda i: i // (not fails or os.getpid() == parent), 30, "", threads=True)
+    assert found == list(range(30))
+    assert len(forked) == 1 + fails
+
+
 def test_a_step_gets_the_core_of_the_process_that_waits_for_it(forked, tmp_path):
     task = meeting(tmp_path, lambda _: os.getpid())
     with Workers(2) as pool:
