@@ -1,7 +1,8 @@
 """Newton's method for a log mean and a dispersion, with normal priors or without."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -17,8 +18,7 @@ SETTLED, ACCEPTABLE = 1.0, 0.05  # nats that a step promises
 ACCURACY = 1e-2  # of a step
 
 
-@dataclass(frozen=True, eq=False)
-class Point:
+class Point(NamedTuple):
     parameters: Floats
     log_dispersion: float
     precisions: Floats | None = None  # of the priors
@@ -64,11 +64,11 @@ class Newton:
                 move = min(max(wanted, bounds[0]), bounds[1]) - point.log_dispersion
                 gain += abs(slope * move) / 2
                 step += move * drift
-                point = replace(point, log_dispersion=point.log_dispersion + move)
+                point = point._replace(log_dispersion=point.log_dispersion + move)
             if gain < tolerance and abs(step).max() < LONGEST_STEP:
-                return replace(point, parameters=point.parameters + step, converged=True)
+                return point._replace(parameters=point.parameters + step, converged=True)
             point, here = self._searched(point, self.slopes(point) if move else here, step, ridge)
-        return replace(point, converged=gain < ACCEPTABLE)
+        return point._replace(converged=gain < ACCEPTABLE)
 
     def drawn(self, point: Point, rng: Generator) -> Point:
         """Nearly from the posterior, and with its skew: the maximum once the score has noise."""
@@ -76,7 +76,7 @@ class Newton:
         information = self.slopes(point).information.clip(0)
         noise = self.design.sums(self.rows.noise(information, point.log_dispersion, rng))
         noise += rng.normal(0, np.sqrt(point.precisions))
-        return self.maximum(replace(point, tilt=noise), ACCEPTABLE)
+        return self.maximum(point._replace(tilt=noise), ACCEPTABLE)
 
     def uncertainty(self, point: Point) -> float:
         """The posterior variance of a typical row's log mean."""
@@ -127,7 +127,7 @@ class Newton:
         # Large counts make a likelihood the small difference of large sums.
         rounding = 1e-12 * (abs(before) + 100 * here.information.sum())
         for halvings in range(MAX_HALVINGS):
-            moved = replace(point, parameters=point.parameters + step / 2**halvings)
+            moved = point._replace(parameters=point.parameters + step / 2**halvings)
             if worth(moved, there := self.slopes(moved)) >= before - rounding:
                 return moved, there
         return point, here
@@ -141,8 +141,8 @@ def _with_precisions(
     free = known / (known + point.precisions + 1e-300)
     # Half an effect of the size of an estimate's noise keeps the variance from 0.
     noise = np.bincount(groups, known > 0) / (np.bincount(groups, known) + 1)
-    squares = np.bincount(groups, (point.parameters + step) ** 2) + noise.clip(1e-12, 1) / 2
+    squares = np.bincount(groups, (point.parameters + step) ** 2) + np.minimum(noise + 1e-12, 1) / 2
     learnt = ((np.bincount(groups, free) + 0.5) / squares)[groups]
-    changes = np.log(learnt[groups > 0] / point.precisions[groups > 0])
     precisions = np.where(groups > 0, learnt, point.precisions)
-    return replace(point, precisions=precisions), free[groups > 0] ** 2 @ changes**2 / 4
+    changes = free * np.log(precisions / point.precisions)
+    return point._replace(precisions=precisions), float(changes @ changes) / 4

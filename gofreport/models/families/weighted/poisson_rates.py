@@ -98,12 +98,10 @@ class PoissonRates:
         totals, pairs = network.counted_once(self._totals), network.counted_once(self._pairs)
         seen = pairs > 0
         between = shape(totals[seen], level * pairs[seen]) if seen.sum() > 1 else 0.5
-        return _Priors(
-            by_side(network.out_strengths, network.mask, flat.table),
-            by_side(network.in_strengths, network.mask.transposed(), flat.table.T),
-            between,
-            level,
-        )
+        sent = received = by_side(network.out_strengths, network.mask, flat.table)
+        if network.directed:
+            received = by_side(network.in_strengths, network.mask.transposed(), flat.table.T)
+        return _Priors(sent, received, between, level)
 
     def _solve(self, rates: EdgeOdds, priors: _Priors, tolerance: float) -> Means:
         for _ in range(MAX_SWEEPS):
@@ -121,7 +119,7 @@ class PoissonRates:
         network, errors = self.network, [0.0]
 
         def moved(values: Floats, counts: Floats, exposures: Floats) -> Floats:
-            errors.append(np.max(abs(counts - values * exposures) / np.sqrt(1 + counts)))
+            errors.append((abs(counts - values * exposures) / np.sqrt(1 + counts)).max())
             counts = rng.standard_gamma(counts) if rng else counts
             return counts / np.where(exposures > 0, exposures, np.inf)
 
@@ -139,7 +137,7 @@ class PoissonRates:
             rates = replace(rates, sender=sender, receiver=receiver)
         exposures = self._between(rates) / self._ends + priors.table / priors.level
         table = moved(rates.table, self._totals / self._ends + priors.table, exposures)
-        if not network.directed:
+        if len(table) > 1 and not network.directed:
             table = np.triu(table) + np.triu(table, 1).T
         return replace(rates, table=table), max(errors)
 
@@ -154,8 +152,9 @@ class PoissonRates:
             curvature += 2 * priors.table * (ends * table / priors.level).sum(axis=1)
             return np.exp((slope / curvature).clip(-1, 1))
 
-        sent = factors(rates.sender, priors.sender, rates.table)
-        received = factors(rates.receiver, priors.receiver, rates.table.T)
+        sent = received = factors(rates.sender, priors.sender, rates.table)
+        if self.network.directed:
+            received = factors(rates.receiver, priors.receiver, rates.table.T)
         table = rates.table / np.outer(sent, received)
         return EdgeOdds(
             rates.sender * sent[blocks], rates.receiver * received[blocks], blocks, table

@@ -178,7 +178,7 @@ class WeightRegression:
         if not bounds or min(here - bounds[0], bounds[1] - here) < 1:
             return True
         # Near Poisson the likelihood is so flat that the search may stop anywhere.
-        least = replace(self._best, log_dispersion=bounds[0])
+        least = self._best._replace(log_dispersion=bounds[0])
         return self._newton.slopes(least).value > self._at_best.value - FLAT
 
     @cached
