@@ -70,6 +70,7 @@ def calibrate(
         reliability=Curve(x=shown(curve.forecasts).tolist(), y=shown(curve.frequencies).tolist()),
         band=band,
         model_band=simulated.band() if simulated else None,
+        model_test_stopped=bool(simulated and simulated.stopped),
         miscalibration=miscalibration,
         discrimination=discrimination,
         uncertainty=uncertainty,

@@ -85,6 +85,7 @@ class Calibration(Record, frozen=True, kw_only=True):
     histogram: Histogram
     departure: Departure | None
     groups: list[GroupCalibration]
+    model_test_stopped: bool = False  # early, so that `model_p_value` is a sequential one
 
 
 class Recalibration(Record, frozen=True, kw_only=True):

@@ -1,10 +1,13 @@
+import networkx as nx
 import numpy as np
 import pytest
 from scipy import stats
 
+import gofreport
 from gofreport.core.arrays import mid_ranks
 from gofreport.prediction.estimation import until_settled
 from gofreport.prediction.groups import _binomial_quantile
+from gofreport.prediction.reliability import NullCurves
 from gofreport.simulation.workers import Workers
 
 
@@ -27,6 +30,16 @@ def test_stopping_keeps_every_small_p_value_and_every_level():
 
 def test_the_p_value_is_ten_over_the_draws_that_found_ten():
     assert sequential(0.5, np.arange(99) % 2) == (10 / 20, 39)
+
+
+@pytest.mark.parametrize("stops", [True, False])
+def test_the_methods_say_whether_the_test_stopped(monkeypatch, stops):
+    monkeypatch.setattr(NullCurves, "_as_large", lambda *_: np.arange(20 * stops))
+    report = gofreport.check(nx.cycle_graph(12), "er", 19, statistics="none", folds=2, jobs=1)
+    stopped = "on 39 networks drawn from the fit, stopping early with a sequential p-value (Besag"
+    whole = "on 99 networks drawn from the fit."
+    assert (stopped if stops else whole) in report.methods()
+    assert ("Sequential" in report.bibtex()) == stops
 
 
 def test_quantiles_and_ranks_equal_scipy():

@@ -251,7 +251,11 @@ def _scoring(checked: list[ModelResult]) -> list[str]:
             draws = f"{found.model_band.draws} " if found.model_band else ""
             forecast = model.prediction and model.prediction.source == "next wave"
             what = "forecast" if forecast else "cross-validation"
-            tests.append(f"repeating the {what} on {draws}networks drawn from the fit")
+            stopped = f", stopping early with a sequential p-value{_cite(['besag1991'])}"
+            tests.append(
+                f"repeating the {what} on {draws}networks drawn from the fit"
+                + stopped * found.model_test_stopped
+            )
         return (
             f"calibration was assessed with isotonic reliability curves{_cite(['dimitriadis2021'])}"
             + (f", and tested by {' and by '.join(tests)}" if tests else "")
