@@ -22,6 +22,7 @@ from gofreport.core.pairs import pair_keys
 from gofreport.models.abilities import Details, PosteriorSampler
 from gofreport.models.foreign.ergm import MAX_CHANGES, Ergm, conditional_probabilities
 from gofreport.models.foreign.ergm_chain import first_interval
+from gofreport.models.foreign.ergm_formula import HIDDEN
 from gofreport.models.foreign.ergm_series import SideBySide
 from gofreport.models.foreign.ergm_terms import Term
 from gofreport.models.foreign.ergmx_small import SmallMembers
@@ -154,6 +155,7 @@ def as_ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Erg
     entries = pairs * (model.n_stats + 2)
     has_changes = entries <= MAX_CHANGES and not network.weighted
     constraints = {type(x).__name__.lower(): x.dyad_dependent for x in model.constraints.items}
+    written = " + ".join(map(_constraint, model.constraints.items))
     free = None
     if has_changes and not all(constraints.values()):
         space = model._space(bounds=False, preserve=False)
@@ -164,7 +166,7 @@ def as_ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Erg
         network=network,
         terms=terms,
         written=[as_written(term) for term in model.formula],
-        written_constraints=f"~{model.constraints!r}" if model.constraints.items else "",
+        written_constraints=f"~{written}" if written else "",
         reference=_reference(*model.reference) if network.weighted else "",
         constraints=list(constraints),
         joint_constraints=[name for name, joint in constraints.items() if joint],
@@ -190,6 +192,15 @@ def as_ergm(fit: Any, network: Network, bayesian: bool, slow_refit: bool) -> Erg
         slow_refit=slow_refit,
         forkable=False,  # a copy would wait for ever on ergmx's pool of threads
     )
+
+
+def _constraint(constraint: Any) -> str:
+    """ergmx writes `bd` without its arrays, and so as if its other bounds were all of it."""
+    text = repr(constraint)
+    if not text.startswith("bd("):
+        return text
+    arrays = [f"{key}={HIDDEN}" for key, x in vars(constraint).items() if isinstance(x, np.ndarray)]
+    return f"bd({', '.join(filter(None, [text[3:-1], *arrays]))})"
 
 
 def _reference(name: str, parameters: Sequence[float]) -> str:

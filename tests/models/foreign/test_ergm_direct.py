@@ -3,11 +3,13 @@
 from itertools import product
 from types import SimpleNamespace
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy.special import softmax
 from scipy.stats import chisquare
 
+import gofreport
 from gofreport.core.network import Network
 from gofreport.models.foreign.ergm_chain import CERTAIN, ErgmChain
 from gofreport.models.foreign.ergm_direct import DirectChain
@@ -128,6 +130,23 @@ def test_any_doubt_leaves_the_chain_to_the_tool(change):
     model, _, _ = enumerated("undirected", np.random.default_rng(0))
     assert chain_of(model)
     assert chain_of(SimpleNamespace(**vars(model) | change)) is None
+
+
+@pytest.mark.parametrize(
+    ("bounds", "written", "is_direct"),
+    [
+        ({"maxout": 4}, "bd(maxout=4)", True),
+        ({"maxout": np.full(16, 4), "minout": 1}, "bd(minout=1, maxout=…)", False),
+        ({"attribs": np.eye(2)[np.arange(16) % 2], "maxout": 4}, "bd(maxout=4, attribs=…)", False),
+    ],
+)
+def test_bounds_that_ergmx_got_as_arrays_are_left_to_it(bounds, written, is_direct):
+    ergmx = pytest.importorskip("ergmx")
+    graph, bound = nx.connected_watts_strogatz_graph(16, 2, 0.3, seed=0), ergmx.constraints.Bd
+    fit = ergmx.ergm(graph, "edges", constraints=bound(**bounds), estimate="CD", seed=0)
+    (model,) = gofreport.check(model=fit, replicates=19, statistics="edges", jobs=1).results.models
+    assert any("own chain" in note for note in model.notes) == is_direct
+    assert model.formula.endswith(written)
 
 
 @pytest.mark.parametrize("relaxation", [300, 2000, 6000])
