@@ -7,8 +7,10 @@ BIN := $(VENV)/bin
 report: $(VENV)/.product
 	$(BIN)/python examples/mend_a_model.py out
 
+# Each worker starts on its own half, so they seldom make the same kernel or fixture.
 test: $(VENV)/.test
-	$(BIN)/python -m pytest --numprocesses auto $(PYTEST_OPTIONS)
+	$(BIN)/python -m compileall -q gofreport
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal $(PYTEST_OPTIONS)
 
 # The tests that reach kernels, compiled afresh with every index checked.
 bounds: $(VENV)/.test

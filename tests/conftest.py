@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from importlib.util import find_spec
@@ -9,6 +10,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from gofreport.cli import main
+from gofreport.core.garbage import OBJECTS_BETWEEN_COLLECTIONS
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -59,6 +61,22 @@ def run(tmp_path, monkeypatch):
         return CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
 
     return invoke
+
+
+@pytest.fixture
+def no_suggestions(monkeypatch):
+    """For tests that never look at what to add, whose search is a quarter of a small check."""
+    monkeypatch.setattr("gofreport.pipeline.steps.suggest", lambda *_: [])
+
+
+def pytest_configure():
+    # xdist's workers fill the cores, so further threads in them or their children would only spin.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_addoption(parser):

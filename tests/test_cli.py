@@ -230,12 +230,12 @@ def test_a_signal_keeps_the_finished_models_and_leaves_no_process(run, sent, bef
         "def draw(rng):\n"
         "    if os.getpid() != parent:\n"
         "        print('under way', flush=True)\n"
-        "    time.sleep(0.2)\n"
+        "    time.sleep(0.01)\n"
         "    return nx.gnp_random_graph(34, 0.14, seed=rng)\n"
     )
     models = [f"--model={spec}" for spec in (*before, "python:slow.py:draw", "beta")]
     with subprocess.Popen(
-        [*COMMAND, "club.gml", *models, *QUICK, "-n", "999", "-j", "2", "-o", "fit.json"],
+        [*COMMAND, "club.gml", *models, *QUICK, "-n", "9999", "-j", "2", "-o", "fit.json"],
         stderr=subprocess.PIPE,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),

@@ -169,6 +169,7 @@ def test_er_reuses_the_baselines_spectra_to_the_same_effect(graph, replicates, m
     assert quick(graph, "er", replicates, spectral_fit=True).spectral_fit == reused
 
 
+@pytest.mark.usefixtures("no_suggestions")
 def test_the_political_blogs_reject_both_simple_models(networks):
     report = gofreport.check(
         networks / "polblogs.gml",

@@ -166,10 +166,10 @@ def edited(content, place, rng):
     return content
 
 
-def test_no_field_of_a_saved_report_can_be_edited(run, made, monkeypatch):
-    made("-m", "er", "-m", "own=logit:factor=club", "--embed-data", "--name-nodes", "-j", "1")
-    content, rng, network = json.loads(Path("fit.json").read_text()), random.Random(0), "club.gml"
-    reruns, network = {}, gofreport.read_network(network)
+@pytest.fixture
+def rerun_once(monkeypatch):
+    """Spares `verify` a rerun that it has made already."""
+    reruns = {}
 
     def once(network, models, settings, **more):
         key = repr((settings, [(m.name, m.spec) for m in models], list(network.attributes)))
@@ -178,6 +178,12 @@ def test_no_field_of_a_saved_report_can_be_edited(run, made, monkeypatch):
         return reruns[key]
 
     monkeypatch.setattr(verification, "run", once)
+
+
+def test_no_field_of_a_saved_report_can_be_edited(run, made, rerun_once):
+    made("-m", "er", "-m", "own=logit:factor=club", "--embed-data", "--name-nodes", "-j", "1")
+    content, rng = json.loads(Path("fit.json").read_text()), random.Random(0)
+    network = gofreport.read_network("club.gml")
     assert gofreport.verify("fit.json", network, jobs=1).outcome == "reproduced"
     # Rows of one table, or groups of one list, are all alike to `verify`.
     kinds = {tuple(key for key in at if isinstance(key, str)): at for at in places(content)}
@@ -255,19 +261,27 @@ def test_a_field_that_gofreport_never_writes_is_caught(run, made):
     assert outcome(run("verify", "fit.json", "club.gml")) == (1, "Altered")
 
 
-@pytest.fixture
-def other_draws(tmp_path, monkeypatch):
-    """A report from another processor, with no replicate in common with the rerun."""
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(scope="module")
+def other_streams(tmp_path_factory):
+    """A report with no replicate in common with the rerun."""
+    path = tmp_path_factory.mktemp("streams") / "fit.json"
     options = {"statistics": "triangles,geodesics", "calibration_test": False, "jobs": 1}
     child, others = (
         Streams.child,
         {"replicates": "other replicates", "structure": "other structure"},
     )
-    with monkeypatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Streams, "child", lambda self, use: child(self, others.get(use, use)))
-        gofreport.check(KARATE, "er", 99, **options).save("fit.json")
-    assert gofreport.verify("fit.json", KARATE, jobs=1).outcome == "other numbers"
+        gofreport.check(KARATE, "er", 99, **options).save(path)
+    assert gofreport.verify(path, KARATE, jobs=1).outcome == "other numbers"
+    return path
+
+
+@pytest.fixture
+def other_draws(other_streams, tmp_path, monkeypatch):
+    """The same, from another processor."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(other_streams, "fit.json")
     edit(lambda content: content["audit"]["machine"].update(processor="another"))
 
 
@@ -371,7 +385,7 @@ def test_an_ergm_fit_needs_no_network_file_and_records_its_tools(run, require):
 
 
 @pytest.mark.parametrize("name", ["directed.json", "directed.html", "directed.pdf"])
-def test_a_report_of_format_1_is_neither_accused_nor_vouched_for(name, tmp_path):
+def test_a_report_of_format_1_is_neither_accused_nor_vouched_for(name, tmp_path, rerun_once):
     path = Path(__file__).parent / "results" / "format-1" / name
     found = gofreport.verify(path, jobs=1)
     assert found.outcome == "another version"

@@ -17,6 +17,7 @@ from tests.graphs import KINDS, build, random_network
 from tests.running import fitted, quick
 from validation import networks as truths
 
+pytestmark = pytest.mark.usefixtures("no_suggestions")
 LOGIT = "logit:match=half,absdiff=age"
 
 

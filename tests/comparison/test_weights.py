@@ -14,6 +14,7 @@ from gofreport.specs import candidates
 from tests.graphs import random_network
 from tests.running import fitted
 
+pytestmark = pytest.mark.usefixtures("no_suggestions")
 POISSON, NEGBIN, HURDLE, AMOUNTS = (
     f"er:weights={law}" for law in ("poisson", "negbin", "hurdle", "lognormal")
 )

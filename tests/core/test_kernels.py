@@ -114,14 +114,14 @@ def test_the_cache_follows_what_a_kernel_reaches_and_nothing_else(installed):
     assert draw(installed).stderr == ""
 
 
-@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"], ids=["index", "code"])
-def test_a_damaged_cache_is_rebuilt(installed, files):
+def test_a_damaged_cache_is_rebuilt(installed):
     draw(installed)
-    for file in installed.rglob(files):
-        file.write_bytes(file.read_bytes()[:-99])
-    rebuilt = draw(installed)
-    assert (rebuilt.stdout, "Compiling" in rebuilt.stderr) == ("1\n", True)
-    assert draw(installed).stderr == ""
+    for files in ("*.nbi", "*.nbc"):  # the index, and the code
+        for file in installed.rglob(files):
+            file.write_bytes(file.read_bytes()[:-99])
+        rebuilt = draw(installed)
+        assert (rebuilt.stdout, "Compiling" in rebuilt.stderr) == ("1\n", True)
+        assert draw(installed).stderr == ""
 
 
 def test_kernels_are_compiled_once_where_the_install_cannot_be_written(installed, tmp_path):

@@ -7,12 +7,14 @@ import numpy as np
 
 import gofreport
 from gofreport.models.families import label_draws
+from gofreport.prediction import reliability
 from gofreport.statistics import select
 
-label_draws.SWEEPS = 30  # which reach every step, and take long enough in plain Python
-club, women = nx.karate_club_graph(), nx.davis_southern_women_graph()
+# These reach every step, and take long enough in plain Python.
+label_draws.SWEEPS, reliability.FLIPS = 30, 39
+cliques, sides = nx.barbell_graph(6, 1), nx.bipartite.random_graph(6, 8, 0.4, 0)
 arcs = nx.gnp_random_graph(12, 0.3, 0, directed=True)
-checks = [(club, "beta"), (arcs, "sbm:k=2"), (women, "er"), (nx.complete_graph(5), "er")]
+checks = [(cliques, "beta"), (arcs, "sbm:k=2"), (sides, "er"), (nx.complete_graph(5), "er")]
 reports = [
     gofreport.check(*each, 19, jobs=1, folds=2, calibration_test=False, spectral_fit=False)
     for each in checks

@@ -37,10 +37,11 @@ def kept(links, seen, blocks, degrees):
 def fibre(network, blocks, degrees):
     seen = network.observed_mask()
     wanted = kept(network.adjacency().toarray(), seen, blocks, degrees)
-    for cells in combinations(np.flatnonzero(seen), network.edge_count):
-        tails, heads = np.divmod(cells, network.size)
-        if degrees and (np.bincount(tails, minlength=network.size) != network.out_degrees).any():
-            continue
+    subsets = combinations(np.flatnonzero(seen), network.edge_count)
+    ends = np.array(np.divmod(list(subsets), network.size))
+    if degrees:
+        ends = ends[:, (ends[0] == np.sort(network.edges[0])).all(axis=1)]
+    for tails, heads in zip(*ends, strict=True):
         links = np.zeros(seen.shape)
         links[tails, heads] = 1
         if kept(links, seen, blocks, degrees) == wanted:

@@ -13,6 +13,7 @@ from gofreport.readers import as_replicate
 from tests.running import chosen, fitted, quick
 from validation import generators
 
+pytestmark = pytest.mark.usefixtures("no_suggestions")
 KARATE = nx.karate_club_graph()
 NOVEL = nx.les_miserables_graph()
 FEW = {"statistics": ["edges", "degree", "components"]}

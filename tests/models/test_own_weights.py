@@ -15,6 +15,7 @@ from gofreport.cli import main
 from gofreport.core.weight_laws import Counts
 from tests.running import quick
 
+pytestmark = pytest.mark.usefixtures("no_suggestions")
 SIZE = 20
 MEANS = np.outer(*[np.linspace(0.3, 1.8, SIZE)] * 2)
 FEW = {"statistics": ["edges", "total_weight", "weights"]}

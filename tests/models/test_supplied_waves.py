@@ -9,6 +9,7 @@ import gofreport
 from gofreport import InputError, Waves
 from tests.waves import KINDS, random_graphs
 
+pytestmark = pytest.mark.usefixtures("no_suggestions")
 QUICK = {"jobs": 1, "statistics": ["edges", "turnover", "closed_paths"], "cv": "none"}
 
 
@@ -36,7 +37,7 @@ def test_the_function_gets_each_wave_as_the_user_gave_it(kind):
         previous.add_node("a newcomer", bipartite=0)
         return previous
 
-    turnover = checked(graphs, nothing_changes).statistics["turnover"]
+    turnover = checked(graphs, nothing_changes, 19).statistics["turnover"]
     assert turnover.mean == [0, 0, stayed(graphs)]
     for given in graphs[:-1]:
         same = [each for each in seen if list(each) == list(given)]

@@ -12,6 +12,8 @@ from gofreport.report.findings.weight_forecasts import sides, transform_verdict
 from tests.graphs import KINDS, random_network
 from tests.running import fitted, rejection_rate, run
 
+pytestmark = pytest.mark.usefixtures("no_suggestions")
+
 
 def with_counts(draw, size=50, kind="undirected", missing=0.0):
     nodes = random_network(kind, size, 0.1, missing=missing)

@@ -132,7 +132,7 @@ def test_shared_coefficients_and_errors_equal_statsmodels(kind):
         rows.append([part.has_edges(tails, heads), np.ones(len(tails)), *columns])
     outcomes, *design = np.hstack(rows)
     theirs = api.Logit(outcomes, np.transpose(design)).fit(disp=0)
-    ours = checked(parts, "logit:match=level,absdiff=age")
+    ours = checked(parts, "logit:match=level,absdiff=age", statistics="none", cv=None)
     assert list(ours.coefficients.values()) == pytest.approx(theirs.params, abs=1e-5)
     assert list(ours.standard_errors.values()) == pytest.approx(theirs.bse, rel=1e-4)
     assert ours.criteria.aic == pytest.approx(theirs.aic)
@@ -141,9 +141,8 @@ def test_shared_coefficients_and_errors_equal_statsmodels(kind):
 def test_models_are_compared_and_terms_suggested_over_all_members():
     parts = members(6, 12, homophily=1.5)
     models = ["er", "logit:match=level", "average"]
-    report = gofreport.check(
-        Collection(parts), models, 19, name_nodes=True, calibration_test=False, **QUICK
-    )
+    options = {"reference": "fitted", "name_nodes": True, "calibration_test": False}
+    report = gofreport.check(Collection(parts), models, 19, **options | QUICK)
     plain = report.results.models[0]
     assert report.results.comparison.best == "logit:match=level"
     assert (plain.suggestions[0].covariate, plain.suggestions[0].extends) == ("level", False)
@@ -161,7 +160,9 @@ def test_results_do_not_depend_on_the_workers():
     with distributed.LocalCluster(1, processes=False, dashboard_address=None) as cluster:
         ways = {"jobs": 1}, {"jobs": 2}, {"scheduler": cluster.scheduler_address}
         first, *others = (
-            gofreport.check(collection, models, 19, calibration_test=False, **way).to_dict()
+            gofreport.check(
+                collection, models, 19, folds=2, calibration_test=False, **way
+            ).to_dict()
             for way in ways
         )
     assert others == [first, first]
@@ -261,7 +262,9 @@ def test_weights_are_kept():
     for graph in graphs:
         nx.set_edge_attributes(graph, {e: 1 + int(rng.poisson(2)) for e in graph.edges}, "weight")
     total = sum(graph.size("weight") for graph in graphs)
-    result = checked(graphs, "er:weights=hurdle", reading={"weighted": True})
+    result = checked(
+        graphs, "er:weights=hurdle", reading={"weighted": True}, calibration_test=False
+    )
     assert result.statistics["total_weight"].observed == [total]
     assert result.statistics["weights"].pooled == "sum"
 

@@ -6,6 +6,8 @@ import pytest
 
 from gofreport import Collection, Waves, check
 
+pytestmark = pytest.mark.usefixtures("no_suggestions")
+
 
 def drawn(rng, mean=2):
     graph = nx.gnp_random_graph(14, 0.35, seed=int(rng.integers(2**32)))

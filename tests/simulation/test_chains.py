@@ -11,6 +11,7 @@ from gofreport.simulation import chains
 from tests.graphs import random_network
 from tests.running import quick
 
+pytestmark = pytest.mark.usefixtures("no_suggestions")
 NETWORK = random_network("undirected", 40, 0.15)
 PAIRS = NETWORK.pairs()
 

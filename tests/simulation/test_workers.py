@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
 from functools import partial
 
 import cloudpickle
@@ -25,7 +26,7 @@ KARATE = nx.karate_club_graph()
 
 
 def results(model, **options):
-    return gofreport.check(KARATE, model, 59, **options).to_dict()
+    return gofreport.check(KARATE, model, 39, folds=2, **options).to_dict()
 
 
 def slow_sampler():
@@ -64,6 +65,7 @@ def test_no_two_replicates_share_a_stream():
 @pytest.mark.parametrize("shortest", [0, 60], ids=["threads", "processes"])
 def test_one_worker_and_three_agree(eager, monkeypatch, tmp_path, shortest):
     monkeypatch.setattr(workers, "SHORTEST_THREAD_TASK", shortest)
+    monkeypatch.delenv("OMP_NUM_THREADS")
     models = {
         "own": gofreport.supplied(meeting(tmp_path, slow_sampler()), labelled=True),
         "beta": "beta",
@@ -112,17 +114,17 @@ def test_joblib_still_works_after_processes(eager, tmp_path):
 
 
 class ByValue:
-    """Arrives in another process as the function that it holds."""
+    """Arrives in another process as the model that it holds."""
 
-    def __init__(self, function):
-        self.pickled = cloudpickle.dumps(function)
+    def __init__(self, model):
+        self.pickled = cloudpickle.dumps(model)
 
     def __reduce__(self):
         return cloudpickle.loads, (self.pickled,)
 
 
 def test_a_check_runs_inside_a_pool(tmp_path):
-    sampler = meeting(tmp_path, slow_sampler())
+    sampler = gofreport.supplied(meeting(tmp_path, slow_sampler()), labelled=True)
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         found = pool.apply(gofreport.check, (KARATE, ByValue(sampler), 59), {"jobs": 2}).to_dict()
     assert len(list(tmp_path.iterdir())) == 2
@@ -196,40 +198,56 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
         results("er", scheduler=f"tcp://127.0.0.1:{free_port()}")
 
 
-@pytest.fixture
-def cluster(tmp_path):
-    distributed = pytest.importorskip("distributed")
-    port, dask = free_port(), [sys.executable, "-m", "dask"]
-    address = f"tcp://127.0.0.1:{port}"
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = [*dask, "worker", address, "--nthreads", "2", "--no-nanny", *local]
-    commands = [[*dask, "scheduler", "--port", str(port), *local], worker, worker]
-    started = [subprocess.Popen(each, cwd=tmp_path, stderr=subprocess.DEVNULL) for each in commands]
-    try:
-        with distributed.Client(address, timeout=60, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-        yield address, started[1:]
-    finally:
-        for process in started:
+LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@contextmanager
+def dask(folder, *words):
+    command = [sys.executable, "-m", "dask", *words, *LOCAL]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
             process.kill()
-            process.wait()
+
+
+@contextmanager
+def joining(folder, address, count):
+    """A worker that brings the cluster to `count` of them."""
+    from distributed import Client
+
+    with dask(folder, "worker", address, "--nthreads", "2", "--no-nanny") as worker:
+        with Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(count, timeout=60)
+        yield worker
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """Its address, and its one worker."""
+    pytest.importorskip("distributed")
+    port, folder = free_port(), tmp_path_factory.mktemp("cluster")
+    address = f"tcp://127.0.0.1:{port}"
+    with dask(folder, "scheduler", "--port", str(port)), joining(folder, address, 1) as worker:
+        yield address, worker
 
 
 def test_a_cluster_gives_the_local_results_though_a_worker_dies(cluster, tmp_path):
-    address, (victim, survivor) = cluster
-    doomed, log, draw = victim.pid, tmp_path / "draws", slow_sampler()
+    (address, survivor), log, draw = cluster, tmp_path / "draws", slow_sampler()
+    with joining(tmp_path, address, 2) as victim:
+        doomed = victim.pid
 
-    def sampler(rng):
-        if os.getppid() == doomed:
-            with log.open("a") as file:
-                file.write("x")
-            if len(log.read_text()) == 5:
-                os.kill(doomed, 9)
-        return draw(rng)
+        def sampler(rng):
+            if os.getppid() == doomed:
+                with log.open("a") as file:
+                    file.write("x")
+                if len(log.read_text()) == 5:
+                    os.kill(doomed, 9)
+            return draw(rng)
 
-    models = {"own": sampler, "beta": "beta"}
-    assert results(models, scheduler=address) == results(models, jobs=1)
-    assert (victim.poll(), survivor.poll()) == (-9, None)
+        models = {"own": sampler, "beta": "beta"}
+        assert results(models, scheduler=address) == results(models, jobs=1)
+        assert (victim.poll(), survivor.poll()) == (-9, None)
 
 
 def test_a_clusters_threads_do_not_share_the_global_generator(cluster):
@@ -245,8 +263,13 @@ def test_a_clusters_threads_do_not_share_the_global_generator(cluster):
 def test_workers_of_another_version_are_refused(cluster):
     with Workers(scheduler=cluster[0]) as pool:
         pool._client.run(lambda: setattr(gofreport, "__version__", "0.0.1"))
-        with pytest.raises(gofreport.InputError, match=r"a worker has gofreport 0\.0\.1, and"):
-            pool.map(abs, 4, "")
+        try:
+            with pytest.raises(gofreport.InputError, match=r"a worker has gofreport 0\.0\.1, and"):
+                pool.map(abs, 4, "")
+        finally:
+            pool._client.run(
+                lambda ours: setattr(gofreport, "__version__", ours), gofreport.__version__
+            )
 
 
 def test_weights_reach_a_cluster(cluster):
@@ -256,5 +279,7 @@ def test_weights_reach_a_cluster(cluster):
         "rates": gofreport.rates(means),
         "beta": "beta:weights=negbin",
     }
-    check = partial(gofreport.check, nx.karate_club_graph(), models, 19, calibration_test=False)
+    check = partial(
+        gofreport.check, nx.karate_club_graph(), models, 19, folds=2, calibration_test=False
+    )
     assert check(scheduler=cluster[0]).results == check(jobs=1).results

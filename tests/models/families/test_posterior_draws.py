@@ -14,6 +14,8 @@ from tests.running import fitted, quick
 from validation import networks as truths
 from validation import realistic
 
+pytestmark = pytest.mark.usefixtures("no_suggestions")
+
 
 @pytest.mark.parametrize("corrected", [False, True])
 @pytest.mark.parametrize("kind", KINDS)

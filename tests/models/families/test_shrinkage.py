@@ -7,6 +7,8 @@ from tests.running import quick
 from validation import realistic
 from validation.networks import World, two_blocks
 
+pytestmark = pytest.mark.usefixtures("no_suggestions")
+
 
 def test_shapes_have_the_negative_binomials_likelihood_up_to_a_constant():
     counts, means = np.array([0.0, 3, 9, 2]), np.array([1.5, 2, 4, 2.5])

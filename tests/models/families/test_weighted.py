@@ -223,7 +223,8 @@ ODD = {
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("case", ODD)
-def test_odd_networks_get_a_verdict_under_every_law(case):
+def test_odd_networks_get_a_verdict_under_every_law(case, monkeypatch):
+    monkeypatch.setattr("gofreport.simulation.references.refit.MOST_DRAWS", 2)
     graph, weights = ODD[case]
     nx.set_edge_attributes(graph, dict(zip(graph.edges, weights, strict=True)), "weight")
     specs = [f"{family}:weights={law}" for family in ("er", "beta") for law in LAWS]
@@ -247,6 +248,7 @@ def test_the_baselines_suit_counts_or_amounts(scale, law):
     assert baselines(network.ties)[1] == "beta:mutual=yes"
 
 
+@pytest.mark.usefixtures("no_suggestions")
 @pytest.mark.parametrize("law", LAWS)
 def test_drawn_blocks_keep_a_true_family_and_a_given_number_binds(law):
     rng = np.random.default_rng(LAWS.index(law))

@@ -1,11 +1,13 @@
 import os
 import shutil
 import subprocess
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 HERE = Path(__file__).parent
+_ATTACHED = defaultdict(list)
 
 
 @pytest.fixture(scope="session")
@@ -54,3 +56,10 @@ def rscript(fresh_rscript, tmp_path_factory):
 def fits(rscript, tmp_path_factory):
     """The folder in which fits.R has saved its fits, and ergm's own answers about them."""
     return rscript(tmp_path_factory.mktemp("fits"), HERE / "fits.R")
+
+
+@pytest.fixture
+def attached(monkeypatch):
+    """An R with ergm's extensions attached, which their fits therefore leave fit for reuse."""
+    monkeypatch.setenv("R_DEFAULT_PACKAGES", "methods,utils,stats,tergm,ergm.multi,ergm.count")
+    monkeypatch.setattr("gofreport.models.rscript._idle", _ATTACHED)

@@ -35,9 +35,10 @@ save_all <- function(kind, network, by_node) {
     models$mutual <- ~ edges + nodematch("grade") + nodecov("wealth") + edgecov("cost") + mutual
   }
   values <- sapply(models, function(model) {
-    fit <- ergm(model, basis = network)
-    errors <- sqrt(diag(vcov(fit)))
-    c(coef(fit), error = errors, log_likelihood = logLik(fit), aic = AIC(fit), bic = BIC(fit))
+    exact <- !"mutual" %in% all.vars(model)
+    fit <- ergm(model, basis = network, eval.loglik = exact)
+    criteria <- if (exact) c(log_likelihood = logLik(fit), aic = AIC(fit), bic = BIC(fit))
+    c(coef(fit), error = sqrt(diag(vcov(fit))), criteria)
   })
   write.csv(data.frame(unlist(values)), paste0(kind, "-ergm.csv"))
 }

@@ -63,7 +63,7 @@ def test_the_counts_of_change_are_tergms(saved):
     assert {"tergm", "ergm.multi"} < set(results.audit.versions)
 
 
-def test_independent_transitions_need_no_chain(saved):
+def test_independent_transitions_need_no_chain(saved, attached):
     whole, fit = fitted(read_ergm(saved / "memory.rds"))
     assert fit.chain is None and fit.fitted >= {"edges", "turnover"}
     before = whole.of_parts([part.previous for part in whole.parts])
@@ -71,13 +71,13 @@ def test_independent_transitions_need_no_chain(saved):
     assert fit.probabilities(*before.edges) == pytest.approx(kept, abs=1e-4)
 
 
-def test_a_node_that_was_not_observed_stays_missing(saved):
+def test_a_node_that_was_not_observed_stays_missing(saved, attached):
     whole, fit = fitted(read_ergm(saved / "gappy.rds"))
     assert [part.pair_count for part in whole.parts] == [17 * 16] * 2
     assert fit.sample(np.random.default_rng(0)).pair_count == whole.pair_count
 
 
-def test_each_households_counts_are_those_of_gofn(saved):
+def test_each_households_counts_are_those_of_gofn(saved, attached):
     due = pd.read_csv(saved / "homes.csv")
     names = ["edges", "triangles"]
     (model,) = gofreport.check(
@@ -92,7 +92,7 @@ def test_each_households_counts_are_those_of_gofn(saved):
     )
 
 
-def test_coefficients_may_depend_on_size(saved):
+def test_coefficients_may_depend_on_size(saved, attached):
     whole, fit = fitted(read_ergm(saved / "sizes.rds"))
     pairs = whole.pairs()
     sizes = np.bincount(whole.layout.part_of)[whole.layout.part_of[pairs[0]]]

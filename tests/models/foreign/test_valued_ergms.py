@@ -53,14 +53,14 @@ def test_r_gives_its_weights_and_replicates_like_those_of_simulate(valued):
     assert_alike(ours, np.loadtxt(valued / "poisson.csv", delimiter=",", skiprows=1))
 
 
-def test_missing_pairs_and_the_reference_measure_are_kept(valued):
+def test_missing_pairs_and_the_reference_measure_are_kept(valued, attached):
     foreign = read_ergm(valued / "missing.rds")
     assert (foreign.network.missing_count, foreign.network.total_weight) == (2, 231 - 4)
     draws = drawn_from(foreign, 20)
     assert [each.total_weight for each in draws.networks] == draws.terms.drawn[:, 0].tolist()
 
 
-def test_a_valued_fit_is_checked_on_weights_beside_a_binary_model(valued):
+def test_a_valued_fit_is_checked_on_weights_beside_a_binary_model(valued, attached):
     report = gofreport.check(None, [f"ergm:{valued / 'poisson.rds'}", "er"], 39, jobs=1, **FEW)
     ergm, binary = report.results.models
     assert (ergm.weighted, binary.weighted, ergm.reference) == (True, False, "adjusted")

@@ -7,7 +7,9 @@ from tests.graphs import KINDS, random_network
 ZACH = "suppressMessages(library(ergm.count)); data(zach); set.seed(1)\n"
 
 
-def test_the_karate_clubs_counts_are_told_of_its_factions_and_its_zeros(rscript, tmp_path):
+def test_the_karate_clubs_counts_are_told_of_its_factions_and_its_zeros(
+    rscript, attached, tmp_path
+):
     fit = "ergm(zach ~ sum, response = 'contexts', reference = ~Poisson, eval.loglik = FALSE)"
     rscript(tmp_path, "-e", f"{ZACH}saveRDS({fit}, 'fit.rds')")
     report = gofreport.check(model=f"ergm:{tmp_path / 'fit.rds'}", replicates=39, jobs=1)

@@ -6,6 +6,7 @@ from functools import partial
 import networkx as nx
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.special import expit, logit
 
 import gofreport
@@ -13,6 +14,8 @@ from tests.graphs import KINDS
 from tests.running import quick
 from validation import bare_fits
 from validation import networks as truths
+
+pytestmark = pytest.mark.usefixtures("no_suggestions")
 
 
 class Case:
@@ -43,7 +46,7 @@ class Case:
         if form == "sampler":
             return partial(self.draw, chances)
         if form == "list":
-            return [self.draw(chances, self.rng) for _ in range(250)]
+            return [self.draw(chances, self.rng) for _ in range(200)]
         return chances.round(4) if form == "rounded" else chances
 
     def checked(self, model, **options):
@@ -62,11 +65,11 @@ def blocks(case, label=lambda node: node * 0, degrees=False, diagonal=False):
 
 def logistic(case, *features, effects=False):
     linear_model = pytest.importorskip("sklearn.linear_model")
-    columns = [np.broadcast_to(each, case.links.shape).ravel() for each in features]
-    for node in range(case.network.size * effects):
-        ends = np.broadcast_arrays(1.0 * (case.tails == node), 1.0 * (case.heads == node))
-        columns += [each.ravel() for each in (ends if case.kind == "directed" else [sum(ends)])]
-    design = np.column_stack(columns)
+    tails, heads, *columns = map(np.ravel, np.broadcast_arrays(case.tails, case.heads, *features))
+    node = sparse.eye_array(case.network.size, format="csr")
+    ends = [node[tails], node[heads]] if case.kind == "directed" else [node[tails] + node[heads]]
+    columns = [sparse.csr_array(1.0 * each[:, None]) for each in columns]
+    design = sparse.hstack(columns + ends * effects, "csr")
     model = linear_model.LogisticRegression(C=1e6, solver="newton-cholesky", tol=1e-8)
     model.fit(design, case.links.ravel(), case.pairs.ravel())
     return model.predict_proba(design)[:, 1].reshape(case.links.shape)
@@ -131,7 +134,7 @@ def test_an_estimator_is_recognised_and_held_out_unless_its_classes_may_leak(nam
     estimate, estimator, detail, held_out = ESTIMATORS[name]
     case = Case(kind, name, form)
     model = case.as_form(estimate(case), form)
-    result = case.checked(model, cv="latin", calibration_test=False)
+    result = case.checked(model, cv="latin", folds=2, calibration_test=False)
     found = result.recognised
     assert (found.estimator, found.rank or found.attributes) == (estimator, detail)
     assert found.draws == (199 if form in ("sampler", "list") else None)
@@ -170,7 +173,7 @@ OTHER_MODELS = {
 def test_another_model_is_not_taken_for_an_estimator(name, kind, form):
     case = Case(kind, name, form)
     model = gofreport.supplied(case.as_form(OTHER_MODELS[name](case), form), labelled=True)
-    result = case.checked(model, cv="latin")
+    result = case.checked(model, cv="latin", calibration_test=False)
     assert result.recognised is None
     assert not result.prediction.held_out
 

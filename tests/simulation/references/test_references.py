@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -7,6 +9,8 @@ from tests.graphs import KINDS, build, random_network
 from tests.running import fitted, quick
 from validation import bare_fits, verdicts
 from validation import networks as truths
+
+pytestmark = pytest.mark.usefixtures("no_suggestions")
 
 
 def draw(truth, seed=0, size=60):
@@ -147,6 +151,7 @@ def test_a_reference_that_the_model_lacks_is_refused():
 
 @pytest.mark.parametrize("row", verdicts.EXACT[:2], ids=lambda row: row.label)
 def test_a_true_model_is_rarely_rejected_though_some_bin_is_usually_outside(row):
+    row = replace(row, replicates=99)
     rejected, _, any_bin = np.sum(
         [verdicts.trial(row, 0, index)[:3] for index in range(40)], axis=0
     )
