@@ -7,7 +7,8 @@ BIN := $(VENV)/bin
 report: $(VENV)/.product
 	$(BIN)/python examples/mend_a_model.py out
 
-# Each worker starts on its own half, so they seldom make the same kernel or fixture.
+# Subprocesses need the bytecode, even where Python is told to write none. Each worker starts on its
+# own share of the tests, so that two seldom make the same kernel or fixture.
 test: $(VENV)/.test
 	$(BIN)/python -m compileall -q gofreport
 	$(BIN)/python -m pytest --numprocesses auto --dist worksteal $(PYTEST_OPTIONS)

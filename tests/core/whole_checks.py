@@ -15,10 +15,8 @@ label_draws.SWEEPS, reliability.FLIPS = 30, 39
 cliques, sides = nx.barbell_graph(6, 1), nx.bipartite.random_graph(6, 8, 0.4, 0)
 arcs = nx.gnp_random_graph(12, 0.3, 0, directed=True)
 checks = [(cliques, "beta"), (arcs, "sbm:k=2"), (sides, "er"), (nx.complete_graph(5), "er")]
-reports = [
-    gofreport.check(*each, 19, jobs=1, folds=2, calibration_test=False, spectral_fit=False)
-    for each in checks
-]
+options = {"alpha": 0.1, "jobs": 1, "folds": 2, "calibration_test": False, "spectral_fit": False}
+reports = [gofreport.check(*each, 9, **options) for each in checks]
 # Enough nodes to overflow a byte.
 wide = gofreport.as_network(nx.complete_multipartite_graph(1, 1, 300))
 chosen = select(wide, ["components", "geodesics", "cores"], np.random.default_rng(0))

@@ -26,14 +26,13 @@ KARATE = nx.karate_club_graph()
 
 
 def results(model, **options):
-    return gofreport.check(KARATE, model, 39, folds=2, **options).to_dict()
+    return gofreport.check(KARATE, model, 59, folds=2, **options).to_dict()
 
 
-def slow_sampler():
+def own_sampler():
     """Defined inside a function, so that it travels to workers by value."""
 
     def sampler(rng):
-        time.sleep(0.01)
         return nx.gnp_random_graph(34, 0.14, seed=int(rng.integers(2**32)))
 
     return sampler
@@ -47,11 +46,14 @@ def eager(monkeypatch):
 
 
 def meeting(folder, step=lambda index: index):
-    """A task that dawdles until two processes have run it."""
+    """A task that dawdles until two processes have run it, and most while the second starts."""
+    earlier = {child.pid for child in psutil.Process().children()}
 
     def task(index):
         (folder / str(os.getpid())).touch()
-        time.sleep(0.2 * (len(list(folder.iterdir())) < 2))
+        if len(list(folder.iterdir())) < 2:
+            coming = any(child.pid not in earlier for child in psutil.Process().children())
+            time.sleep(0.2 if coming else 0.01)
         return step(index)
 
     return task
@@ -67,7 +69,7 @@ def test_one_worker_and_three_agree(eager, monkeypatch, tmp_path, shortest):
     monkeypatch.setattr(workers, "SHORTEST_THREAD_TASK", shortest)
     monkeypatch.delenv("OMP_NUM_THREADS")
     models = {
-        "own": gofreport.supplied(meeting(tmp_path, slow_sampler()), labelled=True),
+        "own": gofreport.supplied(meeting(tmp_path, own_sampler()), labelled=True),
         "beta": "beta",
     }
     assert results(models, jobs=3) == results(models, jobs=1)
@@ -124,9 +126,10 @@ class ByValue:
 
 
 def test_a_check_runs_inside_a_pool(tmp_path):
-    sampler = gofreport.supplied(meeting(tmp_path, slow_sampler()), labelled=True)
+    sampler = gofreport.supplied(meeting(tmp_path, own_sampler()), labelled=True)
+    options = {"jobs": 2, "folds": 2}
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        found = pool.apply(gofreport.check, (KARATE, ByValue(sampler), 59), {"jobs": 2}).to_dict()
+        found = pool.apply(gofreport.check, (KARATE, ByValue(sampler), 59), options).to_dict()
     assert len(list(tmp_path.iterdir())) == 2
     assert found == results(sampler, jobs=1)
 
@@ -233,9 +236,9 @@ def cluster(tmp_path_factory):
 
 
 def test_a_cluster_gives_the_local_results_though_a_worker_dies(cluster, tmp_path):
-    (address, survivor), log, draw = cluster, tmp_path / "draws", slow_sampler()
+    (address, survivor), log, draw = cluster, tmp_path / "draws", own_sampler()
     with joining(tmp_path, address, 2) as victim:
-        doomed = victim.pid
+        doomed, here = victim.pid, os.getpid()
 
         def sampler(rng):
             if os.getppid() == doomed:
@@ -243,6 +246,7 @@ def test_a_cluster_gives_the_local_results_though_a_worker_dies(cluster, tmp_pat
                     file.write("x")
                 if len(log.read_text()) == 5:
                     os.kill(doomed, 9)
+            time.sleep(0.005 * (os.getpid() != here))  # so that both workers get a share
             return draw(rng)
 
         models = {"own": sampler, "beta": "beta"}

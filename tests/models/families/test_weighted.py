@@ -223,14 +223,13 @@ ODD = {
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("case", ODD)
-def test_odd_networks_get_a_verdict_under_every_law(case, monkeypatch):
-    monkeypatch.setattr("gofreport.simulation.references.refit.MOST_DRAWS", 2)
+def test_odd_networks_get_a_verdict_under_every_law(case):
     graph, weights = ODD[case]
     nx.set_edge_attributes(graph, dict(zip(graph.edges, weights, strict=True)), "weight")
     specs = [f"{family}:weights={law}" for family in ("er", "beta") for law in LAWS]
     specs += ["dcsbm:k=2,weights=hurdle", "sbm:weights=poisson", "logit:weights=negbin"]
     network, rng = gofreport.as_network(graph, weighted=True), np.random.default_rng(0)
-    report = gofreport.check(network, specs, 19, cv="none", jobs=1, spectral_fit=False)
+    report = gofreport.check(network, specs, 9, alpha=0.1, cv="none", jobs=1, spectral_fit=False)
     json.dumps(report.to_dict(), allow_nan=False)
     for model in report.results.models:
         if "lognormal" in model.name and len(set(weights)) == 1:

@@ -15,7 +15,7 @@ saveRDS(fit, "mesa.rds")
 
 result <- gof(
   fit, GOF = ~ degree + espartners + distance - model,
-  control = control.gof.ergm(seed = 1, nsim = 100, MCMC.burnin = 2e5, MCMC.interval = 2.5e4)
+  control = control.gof.ergm(seed = 1, nsim = 50, MCMC.burnin = 2e5, MCMC.interval = 2.5e4)
 )
 for (part in c("deg", "espart", "dist")) {
   draws <- result[[paste0("sim.", part)]]

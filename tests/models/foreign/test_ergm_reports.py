@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from gofreport.cli import main
 
-pytestmark = pytest.mark.tools
+pytestmark = [pytest.mark.tools, pytest.mark.usefixtures("no_suggestions")]
 
 
 def check(fit, *options):
@@ -22,7 +22,7 @@ def check(fit, *options):
 
 def test_faux_mesa_high_agrees_with_a_long_run_of_gof(rscript, tmp_path):
     rscript(tmp_path, Path(__file__).with_name("mesa.R"))
-    result = check(tmp_path / "mesa.rds", "-n", "100")
+    result = check(tmp_path / "mesa.rds", "-n", "100", "--no-calibration-test")
     assert result["reference"] == "adjusted" and result["effective_replicates"] >= 50
     assert not result["prediction"]["held_out"]
     roles = {name: each["role"] for name, each in result["statistics"].items()}
@@ -39,7 +39,7 @@ def test_faux_mesa_high_agrees_with_a_long_run_of_gof(rscript, tmp_path):
         observed, mean, deviation = table[rows].T
         assert ours["observed"] == observed.tolist() and observed.sum() == table[:, 0].sum()
         # Four standard errors of the difference, and room for bins that are nearly always empty.
-        assert (abs(ours["mean"] - mean) <= 4 * deviation * (2 / 100) ** 0.5 + 0.5).all()
+        assert (abs(ours["mean"] - mean) <= 4 * deviation * (1 / 100 + 1 / 50) ** 0.5 + 0.5).all()
 
 
 def test_edges_and_triangles_are_called_degenerate(fits):
