@@ -235,7 +235,7 @@ def test_a_signal_keeps_the_finished_models_and_leaves_no_process(run, sent, bef
     )
     models = [f"--model={spec}" for spec in (*before, "python:slow.py:draw", "beta")]
     with subprocess.Popen(
-        [*COMMAND, "club.gml", *models, *QUICK, "-n", "9999", "-j", "2", "-o", "fit.json"],
+        [*COMMAND, "club.gml", *models, *QUICK, "-n", "2999", "-j", "2", "-o", "fit.json"],
         stderr=subprocess.PIPE,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),

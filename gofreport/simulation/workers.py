@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from importlib.metadata import version
 from itertools import islice
@@ -17,7 +17,7 @@ from time import perf_counter
 from typing import Any, TypeAlias, TypeVar
 
 import cloudpickle
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from gofreport.core.arrays import cached
@@ -61,7 +61,7 @@ class Workers:
 
     def __enter__(self) -> "Workers":
         with ExitStack() as stack:
-            stack.enter_context(threadpool_limits(1))
+            stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
             stack.enter_context(seldom_collected())
             if self.scheduler:
                 self._client = _connect(self.scheduler, stack)
@@ -216,6 +216,12 @@ class Workers:
                 f"The cluster could not finish the work: {error}. Check that it is running, and "
                 "that its workers have this version of gofreport and enough memory."
             ) from None
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """The search takes milliseconds, so it is repeated only after an import."""
+    return ThreadpoolController()
 
 
 def _connect(address: str, stack: ExitStack) -> Any:

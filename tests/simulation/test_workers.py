@@ -16,6 +16,7 @@ import networkx as nx
 import numpy as np
 import psutil
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import gofreport
 from gofreport.simulation import forks, workers
@@ -82,6 +83,18 @@ def test_processes_keep_the_order_and_end_with_the_check(eager, tmp_path):
     assert [index for *_, index in found] == list(range(200))
     (other,) = {process for _, process, _ in found} - {os.getpid()}
     assert not psutil.pid_exists(other)
+
+
+def test_blas_keeps_to_one_thread_until_the_workers_end():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info()}
+
+    with threadpool_limits(2):
+        before = threads()
+        for _ in range(2):
+            with Workers():
+                assert threads() == {1}
+            assert threads() == before
 
 
 def test_short_work_starts_no_process(monkeypatch):

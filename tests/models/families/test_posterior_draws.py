@@ -58,19 +58,19 @@ def test_draws_cope_with_nothing_to_learn(spec, graph):
     assert quick(graph, spec, 19).verdict == "not rejected"
 
 
-@pytest.mark.parametrize(
-    "call", ["davis_southern_women_graph(), 'latent'", "ring_of_cliques(5, 5), 'dcsbm'"]
-)
-def test_another_blas_kernel_gives_the_same_verdict_and_loss(call):
-    code = (
-        f"import gofreport, networkx as nx; report = gofreport.check(nx.{call}, 99, jobs=1, "
-        "calibration_test=False); model = report.results.models[0]; "
-        "print(model.p_value, round(model.prediction.log_loss, 7), "
-        "model.statistics['geodesics'].mean)"
-    )
+TWO_CHECKS = """
+import gofreport, networkx as nx
+
+for case in (nx.davis_southern_women_graph(), "latent"), (nx.ring_of_cliques(5, 5), "dcsbm"):
+    (model,) = gofreport.check(*case, 99, jobs=1, calibration_test=False).results.models
+    print(model.p_value, round(model.prediction.log_loss, 7), model.statistics["geodesics"].mean)
+"""
+
+
+def test_another_blas_kernel_gives_the_same_verdict_and_loss():
     first, second = (
         subprocess.check_output(
-            [sys.executable, "-c", code], env=os.environ | {"OPENBLAS_CORETYPE": core}
+            [sys.executable, "-c", TWO_CHECKS], env=os.environ | {"OPENBLAS_CORETYPE": core}
         )
         for core in ("Haswell", "Nehalem")
     )
