@@ -230,6 +230,10 @@ def check(network: str | list[str] | None, model: Sequence[str], **options: Any)
         from gofreport.models.rscript import start_r
 
         start_r()
+    if options["jobs"] != 1 and any(path.lower().endswith(".pdf") for path in options["output"]):
+        from gofreport.report.output.standby import standing_by
+
+        click.get_current_context().with_resource(standing_by())
     from gofreport import pipeline, specs
 
     models = [specs.split_name(argument) for argument in model]

@@ -13,16 +13,17 @@ from gofreport.models.families.family import smoothed_density
 from gofreport.models.protocol import Fit
 from gofreport.pipeline.failures import blank
 from gofreport.pipeline.steps import Steps
+from gofreport.prediction import predict
 from gofreport.specs import Candidate
 from gofreport.suggestions import suggest
 
-MOST_EDGES = 20_000  # with more, the check itself has better use for the cores
+MOST_PAIRS = 2_000_000  # with more, the check itself has better use for the cores
 
 
 def rehearse(models: Sequence[Candidate], steps: Steps) -> None:
     """Nothing comes of it but the disk cache. The check starts from the other end of the list."""
     network, workers = steps.network, steps.workers
-    if network.edge_count > MOST_EDGES or not workers.may_fork() or not compiler.share_first_run():
+    if network.pair_count > MOST_PAIRS or not workers.may_fork() or not compiler.share_first_run():
         return
     parts = _parts(models, steps)
 
@@ -44,11 +45,20 @@ def _parts(models: Sequence[Candidate], steps: Steps) -> list[Callable[[], objec
 
     def draw(model: Candidate) -> None:
         fit, rng = steps.fit(model, set()), steps.streams.rng()
-        if sample := fit.conditional.start(rng)[0] if fit.conditional else fit.sample:
-            sample(rng)
+        if fit.conditional:
+            fit.conditional.start(rng)[0](rng)
+        if fit.sample:
+            fit.sample(rng)
+        predict(
+            network.ties, fit, steps.plan(), steps.streams, workers, calibration_test=False
+        ).finished()
 
     return [
-        *(partial(draw, model) for model in models[1:] if model.built_in),
+        *(
+            partial(draw, model)
+            for model in [*models[1:], models[0]]
+            if model.built_in and not model.weighted
+        ),
         advise,
         *(
             partial(each.compute, network, coins)

@@ -2,8 +2,9 @@
 
 import dataclasses
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
+from itertools import zip_longest
 from typing import Any
 
 from msgspec.structs import replace
@@ -137,11 +138,14 @@ def _check_each(models: Sequence[Candidate], steps: Steps, finished: dict[str, E
             fail(model, error)
     if not all(fit.forecasts for fit in fits.values()):
         steps.plan()  # folds that cannot be dealt are no one model's failure
-    for model in (each for each in models if each.name in fits):
-        steps.workers.subject = f"{model.name}: "
+    waiting = [each for each in models if each.name in fits]
+    begun: dict[str, Callable[[], Entrant] | None] = {}
+    for model, following in zip_longest(waiting, waiting[1:]):
+        if following and model.name not in begun:
+            begun[following.name] = steps.begin(following, fits[following.name])
         try:
-            fit = fits[model.name]
-            finished[model.name] = steps.seeing(fit.weighted).assess(model, fit)
+            answer = begun.get(model.name) or partial(steps.assess, model, fits[model.name])
+            finished[model.name] = answer()
         except (Exception, SystemExit) as error:
             fail(model, error)
 

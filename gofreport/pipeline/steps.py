@@ -20,6 +20,7 @@ from gofreport.prediction import (
     ForecastList,
     Plan,
     Predicted,
+    Scored,
     frequencies_in,
     named_tables,
     predict,
@@ -47,6 +48,7 @@ from gofreport.suggestions import suggest
 
 MAX_DRAWN_NODES = 5000
 DRAWN_REPLICATES = 3
+MOST_PAIRS_ABREAST = 200_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -111,7 +113,31 @@ class Steps:
             self.lists[model.name] = ForecastList.of(self.network.ties, fit.forecasts, rng)
         return dataclasses.replace(fit, fitted=fit.fitted | claimed)
 
+    def begin(self, model: Candidate, fit: Fit) -> Callable[[], Entrant] | None:
+        """Assesses it beside another model, on a network so small that single steps share badly."""
+        small = self.network.pair_count <= MOST_PAIRS_ABREAST
+        if model.bare or not (small and self.workers.may_fork(fit.releases_gil)):
+            return None
+
+        def work() -> tuple[ModelResult, Scored | None, Kept]:
+            entrant = self.assess(model, fit)
+            return entrant.result, entrant.scored, self.kept.of(model.name)
+
+        answer = self.workers.begin(work)
+
+        def entrant() -> Entrant:
+            result, scored, kept = answer()
+            self.kept.curves.update(kept.curves)
+            self.kept.predictions.update(kept.predictions)
+            return Entrant(result, fit, scored)
+
+        return entrant
+
     def assess(self, model: Candidate, fit: Fit) -> Entrant:
+        self.workers.subject = f"{model.name}: "
+        return self.seeing(fit.weighted)._assess(model, fit)
+
+    def _assess(self, model: Candidate, fit: Fit) -> Entrant:
         network, settings, recognised = self.network, self.settings, None
         # The other references are asked for in order to test the model just as it was given.
         if (

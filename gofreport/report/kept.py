@@ -48,6 +48,13 @@ class Kept:
     curves: dict[str, Mapping[str, Floats]] = field(default_factory=dict)  # a row a replicate
     jobs: int | None = None  # the cores that the check was given, or all
 
+    def of(self, name: str) -> "Kept":
+        """What is kept of one model."""
+        return Kept(
+            {key: each for key, each in self.predictions.items() if key == name},
+            {key: each for key, each in self.curves.items() if key == name},
+        )
+
     def draws(self, model: ModelResult) -> "DataFrame":
         curves, names = self.curves[model.name], model.statistics
         points = [(name, x) for name, each in names.items() for x in each.x]

@@ -15,7 +15,7 @@ from gofreport.report.findings.methods import methods
 from gofreport.report.findings.summary import short_verdict
 from gofreport.report.frames import FrameName, frame
 from gofreport.report.kept import Kept, KeptPredictions
-from gofreport.report.output import files
+from gofreport.report.output import files, standby
 from gofreport.report.output.files import EXPORT_FORMATS, ExportFormat, PathLike, Suffix
 from gofreport.results import (
     ModelResult,
@@ -202,6 +202,8 @@ class Report:
         """
         if suffix == ".json":
             return to_json(self.results)
+        if suffix == ".pdf" and (content := standby.typeset(self.results)):
+            return content
         from gofreport.report.output import page
 
         if suffix == ".pdf":

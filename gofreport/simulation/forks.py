@@ -39,6 +39,7 @@ class Forks:
         self._taking, self._giving = os.fdopen(taking, "rb", 0), os.fdopen(giving, "wb", 0)
         self._giving.write(b"." * spare)
         self._spare = spare
+        self._awaited: list[mmap.mmap] = []  # a flag for each fork that led to this process
         self._running: list[_Fork[Any]] = []
 
     def close(self) -> None:
@@ -47,13 +48,21 @@ class Forks:
         self._taking.close()
         self._giving.close()
 
+    @property
+    def in_front(self) -> bool:
+        """Whether this is the first process, or the one that it waits for."""
+        return all(flag[0] for flag in self._awaited)
+
     def begin(self, step: Callable[[], T]) -> Callable[[], T | None] | None:
         """None if no core is free. The answer waits, and is None if the step failed."""
         if not self._taking.read(1):
             return None
 
+        awaited = mmap.mmap(-1, 1)
+
         def work() -> T:
             self._running.clear()
+            self._awaited.append(awaited)
             try:
                 return step()
             finally:
@@ -66,6 +75,7 @@ class Forks:
         self._running.append(fork)
 
         def answer() -> T | None:
+            awaited[0] = 1
             self._giving.write(b".")  # this core is free meanwhile
             try:
                 return fork.answer()

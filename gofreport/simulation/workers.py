@@ -97,6 +97,10 @@ class Workers:
             results.update(zip(numbers, values, strict=True))
             bar.update(len(values))
 
+        def show(taken: int) -> None:
+            if self._forks.in_front:
+                bar.update(taken - bar.n)
+
         with _Bar(
             total=count,
             desc=f"{self.subject}{label}",
@@ -106,7 +110,7 @@ class Workers:
             disable=not self.progress,
         ) as bar:
             if self.may_fork(threads):
-                results = self._forks.share(task, count, lambda taken: bar.update(taken - bar.n))
+                results = self._forks.share(task, count, show)
             else:
                 (self._on_cluster if self._client else self._here)(task, count, threads, keep)
         # Run again here and in order, the first failure either shows its cause or goes away.
@@ -114,12 +118,7 @@ class Workers:
 
     def begin(self, step: Callable[[], T], threads: bool = True) -> Callable[[], T]:
         """Starts a step beside later work, if `threads` as in `map`. The answer waits for it."""
-
-        def quietly() -> tuple[T]:
-            self.progress = False
-            return (step(),)
-
-        if self.may_fork(threads) and (answer := self._forks.begin(quietly)):
+        if self.may_fork(threads) and (answer := self._forks.begin(lambda: (step(),))):
             # Run again here, a failure either shows its cause or goes away.
             return cache(lambda: (answer() or (step(),))[0])
         if self.jobs == 1 or not threads or self.may_fork(threads):

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias, cast, get_args
 import numpy as np
 
 from gofreport.core.errors import InputError
-from gofreport.report.output import pdf
+from gofreport.report.output import pdf, standby
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Suffix: TypeAlias = Literal[".html", ".pdf", ".json"]
@@ -48,7 +48,7 @@ def check_output(path: PathLike) -> None:
         tempfile.TemporaryFile(dir=target.parent).close()
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
-    if suffix == ".pdf":
+    if suffix == ".pdf" and not standby.has_typesetter():
         pdf.typesetter()
 
 

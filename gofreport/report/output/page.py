@@ -67,6 +67,15 @@ def as_pdf(results: Results) -> bytes:
     return press.printed(content, results.audit.created)
 
 
+def warm_up() -> None:
+    """Loads what the first PDF would."""
+    press = pdf.Press()
+    press.set('<html lang="en"><title>Report</title><p style="font-family: Report Sans">Report')
+    press.printed(b"{}", None)
+    for name in _templates().list_templates(["html", "css"]):
+        _templates().get_template(name)
+
+
 class _Pages:
     """What the formats share, so that each panel is drawn once."""
 
