@@ -68,3 +68,11 @@ def test_every_part_of_the_rehearsal_runs_and_changes_nothing(monkeypatch, direc
     )
     assert check().results == plain
     assert len(played) > 10
+
+
+def test_a_pdf_that_a_waiting_copy_sets_is_the_usual_one(club, tmp_path, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+    pdf = tmp_path / "fit.pdf"
+    _, loaded = command("check", club, "-m", "er", "-n", "19", "--cv", "none", "-j", "2", "-o", pdf)
+    assert ("weasyprint" in loaded) == (sys.platform != "linux")
+    assert pdf.read_bytes() == gofreport.load_report(pdf).render(".pdf")

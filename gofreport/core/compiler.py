@@ -32,7 +32,10 @@ def for_python(kernel: Kernel) -> Any:
 @cache
 def for_kernels(kernel: Kernel) -> Any:
     """Its code is cached inside its callers'. A constant argument makes no further signature."""
-    compiled = _jit(kernel.function, no_cpython_wrapper=True, **kernel.options)
+    # Unless it is stated, numba takes `fastmath` from whichever caller is compiled first.
+    compiled = _jit(
+        kernel.function, no_cpython_wrapper=True, **{"fastmath": False} | kernel.options
+    )
     template = compiled.get_call_template
     compiled.get_call_template = lambda given, named: template(
         tuple(map(types.unliteral, given)), named

@@ -105,7 +105,9 @@ def test_a_forked_check_gives_the_same_results_and_predictions(forked):
     )
     assert forked
     assert one.results == two.results
-    assert list(one.predictions("er")["probability"]) == list(two.predictions("er")["probability"])
+    for name in (each.name for each in one.results.models):
+        assert one.predictions(name).equals(two.predictions(name))
+        assert one.replicate_statistics(name).equals(two.replicate_statistics(name))
 
 
 ENDLESS = """
@@ -124,3 +126,18 @@ def test_a_signal_leaves_no_fork_behind(sent):
         assert int(parent.stdout.readline()) != parent.pid
         parent.send_signal(sent)
         parent.communicate(timeout=60)  # the pipe ends when every process that holds it has
+
+
+def test_only_a_fork_that_is_waited_for_shows_its_progress(forked, tmp_path):
+    def step():
+        hidden = not pool._forks.in_front
+        (tmp_path / "looked").touch()
+        while not pool._forks.in_front:
+            time.sleep(0.01)
+        return hidden
+
+    with Workers(2) as pool:
+        answer = pool.begin(step)
+        while not (tmp_path / "looked").exists():
+            time.sleep(0.01)
+        assert answer()
