@@ -38,12 +38,14 @@ def _blogs() -> gofreport.Network:
     return published("polblogs.gml")
 
 
-def _own(network: gofreport.Network) -> float:
+def _own(network: gofreport.Network) -> tuple[float, float]:
+    """What a further replicate costs, and a whole check over its replicates."""
     check = partial(
         gofreport.check, network, "er", statistics=STATISTICS, cv="none", jobs=1, progress=False
     )
     check(replicates=19)  # loads the kernels, as the peers' libraries are loaded before timing
-    return seconds(partial(check, replicates=REPLICATES)) / REPLICATES
+    whole, longer = (seconds(partial(check, replicates=k * REPLICATES)) for k in (1, 4))
+    return (longer - whole) / (3 * REPLICATES), whole / REPLICATES
 
 
 @cache
@@ -78,14 +80,15 @@ def replicate_times() -> str:
         ("Political blogs", _blogs()),
         ("CA-GrQc", published("CA-GrQc.txt")),
     ]:
-        own = _own(network)
+        own, whole = _own(network)
         peers = [
-            f"{1000 * time:,.1f} ms, {time / own:,.0f}×" if time else "not run"
+            f"{1000 * time:,.1f} ms, {time / own:,.0f}× ({time / whole:,.0f}×)"
+            if time
+            else "not run"
             for time in (_ergmx(network), _ergm(network))
         ]
-        rows.append(
-            [name, f"{network.size:,}", f"{network.edge_count:,}", f"{1000 * own:.3g} ms", *peers]
-        )
+        ours = f"{1000 * own:.3g} ms ({1000 * whole:.3g})"
+        rows.append([name, f"{network.size:,}", f"{network.edge_count:,}", ours, *peers])
     return markdown(["Network", "Nodes", "Edges", "gofreport", "ergmx", "ergm::gof"], rows)
 
 

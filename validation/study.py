@@ -1,6 +1,7 @@
 """What the studies share."""
 
 import sys
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -37,7 +38,9 @@ def run_named(page: str, tables: Mapping[str, Callable[[], str]]) -> None:
     if not set(chosen) <= set(tables):
         sys.exit(f"Choose from: {', '.join(tables)}.")
     for name in chosen:
+        started = time.monotonic()
         _publish(page, name, tables[name]())
+        print(f"{name} took {time.monotonic() - started:.0f} s.", file=sys.stderr)
 
 
 def _publish(page: str, section: str, text: str) -> None:

@@ -9,6 +9,8 @@ from gofreport.core.arrays import Floats, Ints, Pairs, cached
 from gofreport.core.kernels import RandomState, failures, inlined, kernel, random_state, uniform
 from gofreport.core.network import Network
 
+WALKED_NODES = 300  # up to here, visiting every pair is quicker than skipping among many blocks
+
 
 @dataclass(frozen=True, eq=False)
 class EdgeOdds:
@@ -112,12 +114,13 @@ class IndependentSampler:
     def __call__(self, rng: np.random.Generator) -> Network:
         state, network, odds = random_state(rng), self.network, self.odds
         dense = 4 * len(odds.table) > network.size
-        if dense and self.dispersion == 1:
+        few_pairs = network.size <= min(WALKED_NODES, 8 * len(odds.table))
+        if dense and self.dispersion == 1 and not few_pairs:
             return network.with_edges(*_draw_listed(state, *self._sorted_pairs))
         symmetric = network.kind == "undirected"
         senders = network.size if network.rows is None else network.rows
         form = senders, symmetric, float(self.dispersion), odds.sender, odds.receiver, odds.blocks
-        if dense:
+        if dense or few_pairs:
             return network.with_edges(*_draw_walking(state, *form, odds.table, network.rows or 0))
         table = np.fmax(odds.table, 0)
         return network.with_edges(*_draw_factored(state, *form, table, *self._sorted_receivers))
@@ -177,7 +180,7 @@ def _draw_walking(
 ) -> Pairs:
     """The pairs with a count above 0, as a Poisson process along the means that is then thinned.
 
-    A refit gives few draws, which would not repay sorting its pairs.
+    At a `dispersion` of 1 these are edges. A refit's few draws would not repay sorting its pairs.
     """
     size, count, left = len(blocks), 0, -math.log(1 - uniform(state))
     tails, heads = np.empty(4 * size, np.int32), np.empty(4 * size, np.int32)

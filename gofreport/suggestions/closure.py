@@ -26,10 +26,10 @@ def terms(setting: Setting) -> Iterator[Term]:
     network = setting.network
     if not network.bipartite:
         ratio = 1 - math.exp(-decay(network))
-        fit = partial(_fit, setting, partial(gwesp_changes, ratio))
+        fit = partial(_fit, setting, partial(gwesp_changes, ratio), {})
         yield Term("closure", fit, partial(_gwesp, ratio), one_sided=True)
     elif np.square(network.out_degrees, dtype=float).sum() <= MOST_PATHS:
-        fit = partial(_fit, setting, _cycle_changes)
+        fit = partial(_fit, setting, _cycle_changes, {})
         yield Term("closure", fit, _edges_in_cycles, one_sided=True)
 
 
@@ -42,9 +42,15 @@ def decay(network: Network) -> float:
 
 
 def _fit(
-    setting: Setting, changes: Callable[[Network, Ints, Ints], Floats], sample: Sample
+    setting: Setting,
+    changes: Callable[[Network, Ints, Ints], Floats],
+    known: dict[Network, tuple[Ints, Floats]],
+    sample: Sample,
 ) -> Gain:
-    column = changes(sample.network, sample.tails, sample.heads)
+    """Each step of the search tries the term again on the same pairs, whose changes are `known`."""
+    if sample.network not in known or known[sample.network][0] is not sample.tails:
+        known[sample.network] = sample.tails, changes(sample.network, sample.tails, sample.heads)
+    column = known[sample.network][1]
     if setting.has_degrees or sample.has_effects:
         column = _beyond_degrees(sample, column)
     return regress_on_others(sample, column, SHARED_BY)

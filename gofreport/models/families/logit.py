@@ -36,6 +36,7 @@ from gofreport.models.weighted_draws import Weighted, given_degrees
 
 QUICK_CELLS = 1000
 HARMLESS = 0.02  # the typical error that rounding may leave in a log-odds
+TAME = 6  # a coefficient that has not run away, and so is a good start for a shrunk fit
 EXACT, NEAR = 1e-10, 1e-3  # nats left before a last step, which squares the error
 
 
@@ -147,7 +148,7 @@ class _Estimate:
 
     @cached
     def best(self) -> tuple[Floats, bool]:
-        return self._maximum(VANISHING_SHRINKAGE, self.start)
+        return self._maximum(VANISHING_SHRINKAGE, self.start, EXACT if self.start is None else NEAR)
 
     def details(self, rounding: float) -> Details:
         terms, regression, (best, converged) = self.terms, self._regression, self.best
@@ -214,10 +215,10 @@ class _Estimate:
         counts = (Dyads if self.mutual else Arcs).of(self.network, self.terms)
         return Regression(self.terms.columns, counts, self.by_node)
 
-    def _maximum(self, share: float, start: Floats | None) -> tuple[Floats, bool]:
+    def _maximum(self, share: float, start: Floats | None, tolerance: float) -> tuple[Floats, bool]:
         plain, density = self._regression, smoothed_density(self.network)
         moved = replace(plain, counts=plain.counts.moved(share, density))
-        return moved.maximum(*((plain.flat(density), EXACT) if start is None else (start, NEAR)))
+        return moved.maximum(plain.flat(density) if start is None else start, tolerance)
 
     @cached
     def _identified(self) -> tuple[int, np.ndarray]:
@@ -235,7 +236,8 @@ class _Estimate:
     def _shrunk(self) -> PairLaw:
         likelihood = self._likelihood
         share = regression_share(self.network, int(likelihood.parameters or 1), likelihood.value)
-        return self._law(self._maximum(share, None)[0])
+        near = abs(self.best[0][1:]).max(initial=0) < TAME
+        return self._law(self._maximum(share, self.best[0] if near else None, EXACT)[0])
 
     def _law(self, parameters: Floats) -> PairLaw:
         log_odds, mutual = self._regression.log_odds(parameters)

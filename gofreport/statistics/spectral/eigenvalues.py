@@ -24,7 +24,7 @@ from gofreport.core.simd import (
 RESOLUTION = 2.0**-34
 _NEGLIGIBLE = 1e-60
 _ROWS_A_RESCALING = 16  # too few for a minor to underflow
-_Sturm = tuple[Any, Any, Any]
+_Sturm = tuple[Any, Any, Any, Any]  # trial points, the last two minors, and the ranks left
 
 
 @kernel
@@ -80,7 +80,7 @@ def tridiagonalise(matrix: Floats, size: int, height: int) -> tuple[Floats, Floa
 def bisect(diagonal: Floats, squares: Floats) -> Floats:
     """A tridiagonal matrix's eigenvalues in rising order, all sought at once by Sturm counts."""
     size = len(diagonal)
-    width = (size + 15) & -16
+    width = (size + 31) & -32
     least, most = diagonal[0], diagonal[0]
     for row in range(size):
         radius = math.sqrt(squares[row]) + (math.sqrt(squares[row + 1]) if row + 1 < size else 0)
@@ -103,41 +103,43 @@ def bisect(diagonal: Floats, squares: Floats) -> Floats:
             diagonal[row] * unit,
             max(squares[row] * unit * unit, _NEGLIGIBLE),
         )
-    zero = splat(0.0)
     while step >= RESOLUTION:
-        reach = splat(step - RESOLUTION / 2)  # trial points fall midway between the grid's
-        for j in range(0, width, 16):
-            # Two vectors at a time, since each row must wait for the last.
-            one = (load(values, j) + reach) * splat(unit)
-            two = (load(values, j + 8) + reach) * splat(unit)
-            first, second = (
-                (splat(1.0), zero, load(ranks, j)),
-                (splat(1.0), zero, load(ranks, j + 8)),
+        reach = step - RESOLUTION / 2  # trial points fall midway between the grid's
+        for j in range(0, width, 32):
+            # Four vectors at a time, since each row must wait for the last.
+            a, b = _begun(values, ranks, j, reach, unit), _begun(values, ranks, j + 8, reach, unit)
+            c, d = (
+                _begun(values, ranks, j + 16, reach, unit),
+                _begun(values, ranks, j + 24, reach, unit),
             )
             for start in range(0, size, _ROWS_A_RESCALING):
                 for row in range(np.uint64(start), np.uint64(min(start + _ROWS_A_RESCALING, size))):
                     entry, square = splat(entries[row]), splat(couplings[row])
-                    first = _next_minor(first, entry - one, square)
-                    second = _next_minor(second, entry - two, square)
-                first, second = _rescaled(first), _rescaled(second)
-            store(values, j, load(values, j) + splat(step) * less(zero, first[2]))
-            store(values, j + 8, load(values, j + 8) + splat(step) * less(zero, second[2]))
+                    a, b = _next_minor(a, entry, square), _next_minor(b, entry, square)
+                    c, d = _next_minor(c, entry, square), _next_minor(d, entry, square)
+                a, b, c, d = _rescaled(a), _rescaled(b), _rescaled(c), _rescaled(d)
+            for at, sequence in (j, a), (j + 8, b), (j + 16, c), (j + 24, d):
+                store(values, at, load(values, at) + splat(step) * less(splat(0.0), sequence[3]))
         step /= 2
     return values[:size]
 
 
 @inlined
+def _begun(values: Floats, ranks: Floats, at: int, reach: float, unit: float) -> _Sturm:
+    return (load(values, at) + splat(reach)) * splat(unit), splat(1.0), splat(0.0), load(ranks, at)
+
+
+@inlined
 def _next_minor(sequence: _Sturm, entry: Any, square: Any) -> _Sturm:
     """Each change of sign is an eigenvalue below the trial point, and takes one off the rank."""
-    minor, before, rank = sequence
-    following = entry * minor - square * before
-    return following, minor, rank - signs_differ(following, minor)
+    point, minor, before, rank = sequence
+    following = (entry - point) * minor - square * before
+    return point, following, minor, rank - signs_differ(following, minor)
 
 
 @inlined
 def _rescaled(sequence: _Sturm) -> _Sturm:
-    minor, before, rank = sequence
-    scale = splat(1.0) / maximum(
-        maximum(minor, splat(0.0) - minor), maximum(before, splat(0.0) - before)
-    )
-    return minor * scale, before * scale, rank
+    point, minor, before, rank = sequence
+    zero = splat(0.0)
+    scale = splat(1.0) / maximum(maximum(minor, zero - minor), maximum(before, zero - before))
+    return point, minor * scale, before * scale, rank
