@@ -42,7 +42,6 @@ class _Commands(click.Group):
         # A stream is None if it was closed before the start.
         out, err = (Forgiving(stream or io.StringIO()) for stream in (sys.stdout, sys.stderr))
         with redirect_stdout(out), redirect_stderr(err), ExitStack() as stack:
-            stack.enter_context(seldom_collected())
             # The exit would search every module for garbage. Only a user's code may leave some
             # that matters, such as a file that is yet to be flushed.
             if not any("python:" in word.lower() for word in ctx.args):
@@ -234,7 +233,8 @@ def check(network: str | list[str] | None, model: Sequence[str], **options: Any)
         from gofreport.report.output.standby import standing_by
 
         click.get_current_context().with_resource(standing_by())
-    from gofreport import pipeline, specs
+    with seldom_collected():
+        from gofreport import pipeline, specs
 
     models = [specs.split_name(argument) for argument in model]
     texts = [each if isinstance(each, str) else next(iter(each.values())) for each in models]
@@ -264,6 +264,7 @@ def check(network: str | list[str] | None, model: Sequence[str], **options: Any)
 @_networks(required=True)
 @_reading
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@seldom_collected()
 def inspect(network: str | list[str], as_json: bool, **reading: Any) -> None:
     """Show how NETWORK is read."""
     from gofreport.core.covariates import pair_covariates
@@ -298,6 +299,7 @@ def inspect(network: str | list[str], as_json: bool, **reading: Any) -> None:
 @main.command()
 @click.argument("report")
 @_writing
+@seldom_collected()
 def render(report: str, **writing: Any) -> None:
     """Write a saved REPORT in another format, without simulating."""
     from gofreport.report import load_report
@@ -317,7 +319,8 @@ def verify(
     report: str, network: str | list[str] | None, model: Sequence[str], **options: Any
 ) -> None:
     """Rerun REPORT and compare. The exit status is 1 if it is not confirmed."""
-    from gofreport import specs, verification
+    with seldom_collected():
+        from gofreport import specs, verification
 
     models = [specs.split_name(argument) for argument in model]
     found = verification.verify(report, network, models or None, **_given(options))

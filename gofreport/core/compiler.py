@@ -9,8 +9,10 @@ from zlib import crc32
 import numba
 from numba.core import event, types
 
+from gofreport.core.garbage import seldom_collected
 from gofreport.core.kernel_cache import KernelCache
 from gofreport.core.kernels import Kernel
+from gofreport.core.stand_ins import with_stand_ins
 
 # Each wrapper that numba puts round a function takes as long to compile as a short kernel.
 _jit: Any = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
@@ -19,7 +21,7 @@ _turns: IO[bytes] | None = None  # a byte of it is locked for each kernel that i
 
 @cache
 def for_python(kernel: Kernel) -> Any:
-    compiled = _jit(kernel.function, **kernel.options)
+    compiled = _jit(with_stand_ins(kernel.function), **kernel.options)
     try:
         compiled._cache = KernelCache(kernel.function)
     except RuntimeError:
@@ -34,7 +36,9 @@ def for_kernels(kernel: Kernel) -> Any:
     """Its code is cached inside its callers'. A constant argument makes no further signature."""
     # Unless it is stated, numba takes `fastmath` from whichever caller is compiled first.
     compiled = _jit(
-        kernel.function, no_cpython_wrapper=True, **{"fastmath": False} | kernel.options
+        with_stand_ins(kernel.function),
+        no_cpython_wrapper=True,
+        **{"fastmath": False} | kernel.options,
     )
     template = compiled.get_call_template
     compiled.get_call_template = lambda given, named: template(
@@ -52,6 +56,7 @@ def share_first_run() -> bool:
     return True
 
 
+@seldom_collected()
 def _in_turn(load_or_compile: Any, place: int, signature: Any) -> Any:
     _lock(place, True)
     try:

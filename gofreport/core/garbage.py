@@ -1,4 +1,7 @@
-"""Python's cycle collector takes a seventh of the time of imports and of compiling."""
+"""Python's cycle collector takes a seventh of the time of imports, compiling and typesetting.
+
+A check itself keeps the usual pace, since a few objects in a cycle can hold large arrays.
+"""
 
 import gc
 from collections.abc import Iterator
@@ -10,7 +13,10 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 @contextmanager
 def seldom_collected() -> Iterator[None]:
     usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], OBJECTS_BETWEEN_COLLECTIONS))
+    if not 0 < usual[0] < OBJECTS_BETWEEN_COLLECTIONS:
+        yield
+        return
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         yield
     finally:

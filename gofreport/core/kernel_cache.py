@@ -18,7 +18,8 @@ from numba.core.runtime import rtsys
 
 from gofreport.core.kernels import SOURCES, Kernel
 
-SOURCES[__name__] = sha256(Path(__file__).read_bytes()).digest()
+_SHARED = "kernels", "compiler", "stand_ins", "kernel_cache"  # these shape every kernel
+_STAMP = sha256(b"".join(Path(__file__).with_stem(x).read_bytes() for x in _SHARED)).digest()
 
 
 class KernelCache(FunctionCache):
@@ -28,8 +29,7 @@ class KernelCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """numba calls this before it compiles or saves, when the kernel's globals all exist."""
-        parts = [SOURCES[__name__], SOURCES.get("gofreport.core.kernels")]
-        parts += [config.BOUNDSCHECK, *_ingredients(self._py_func, set())]  # type: ignore[attr-defined]
+        parts = [_STAMP, config.BOUNDSCHECK, *_ingredients(self._py_func, set())]  # type: ignore[attr-defined]
         self._cache_file._source_stamp = sha256(repr(parts).encode()).digest()
         # numba would load its whole compiler here. Cached code needs only the memory manager.
         rtsys.initialize(context)

@@ -314,3 +314,12 @@ def summed_rows(
         row = load(table, np.int64(rows[np.uint64(entry)]) * width + column)
         summed = summed + splat(weights[np.uint64(entry)]) * row
     return summed
+
+
+@inlined
+def times_table(weights: Floats, table: Floats, lane: int) -> Any:
+    """The vector from `lane` on of `weights @ table`."""
+    summed = splat(0.0)
+    for row in range(len(table)):
+        summed = summed + splat(weights[row]) * load(table, row * table.shape[1] + lane)
+    return summed

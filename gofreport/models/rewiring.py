@@ -223,7 +223,8 @@ def _rotate(state: RandomState, chain: Chain, a: int, b: int, c: int, across: bo
     if across:
         old = _cell(chain, a, a), _cell(chain, b, b), _cell(chain, c, c)
         new = _cell(chain, a, b), _cell(chain, b, c), _cell(chain, c, a)
-        if min(old) != min(new) or max(old) != max(new) or sum(old) != sum(new):
+        gap = old[0] + old[1] + old[2] - new[0] - new[1] - new[2]
+        if gap or min(*old) != min(*new) or max(*old) != max(*new):
             return
     if ratio < 1 and uniform(state) >= ratio:
         return

@@ -22,7 +22,6 @@ from tqdm import tqdm
 
 from gofreport.core.arrays import cached
 from gofreport.core.errors import InputError
-from gofreport.core.garbage import seldom_collected
 from gofreport.simulation.forks import Forks, can_fork
 from gofreport.simulation.processes import Process
 
@@ -62,7 +61,6 @@ class Workers:
     def __enter__(self) -> "Workers":
         with ExitStack() as stack:
             stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
-            stack.enter_context(seldom_collected())
             if self.scheduler:
                 self._client = _connect(self.scheduler, stack)
             self._held = stack.pop_all()

@@ -17,7 +17,9 @@ from scipy.special import logsumexp, xlogy
 from gofreport.core.arrays import Floats, Ints
 from gofreport.core.joined import Joined
 from gofreport.core.kernels import kernel
+from gofreport.core.simd import vector_rows
 from gofreport.suggestions.attributes import cells
+from gofreport.suggestions.propagation import sweep_nodes
 from gofreport.suggestions.regression import regress
 from gofreport.suggestions.sample import Sample
 from gofreport.suggestions.term import Gain, Setting, Term
@@ -144,14 +146,18 @@ class _Search:
         strength = min(1.5 / math.sqrt(2 * len(tails) / size), 0.8)
         strength = strength if alike else -min(strength, 0.9 / (count - 1))
         rates, shares = 1 + strength * (count * np.eye(count) - 1), np.full(count, 1 / count)
-        beliefs = rng.dirichlet(np.full(count, 5), size)
-        messages = np.stack([beliefs[tails], beliefs[heads]], axis=1)
+        wide_beliefs = vector_rows(size, count)
+        beliefs = wide_beliefs[:, :count]
+        beliefs[:] = rng.dirichlet(np.full(count, 5), size)
+        wide_messages = vector_rows(len(tails), 2, count)
+        messages = wide_messages[:, :, :count]
+        messages[:, 0], messages[:, 1] = beliefs[tails], beliefs[heads]
         # A random start holds less of the groups in a large network, and takes longer to grow.
         fixed = FIXED_SWEEPS + int(4 * math.log(max(size / 1000, 1)))
         for sweep in range(fixed + FREE_SWEEPS):
             before = beliefs.copy()
-            total, found, expected = _sweep(
-                *self.edges, *self.pairs, self.pulls, rates, shares, beliefs, messages
+            total, found, expected = sweep_nodes(
+                self.edges, self.pairs, self.pulls, rates, shares, wide_beliefs, wide_messages
             )
             if sweep == fixed + FREE_SWEEPS - 1 or (
                 sweep > fixed and abs(beliefs - before).sum() < SETTLED * size
@@ -162,7 +168,7 @@ class _Search:
                     found, expected = found + found.T, expected + expected.T
                 rates, shares = (found + 0.1) / (expected + 0.1), beliefs.mean(axis=0) + 1e-9
         total -= np.log(((messages[:, 0] @ rates) * messages[:, 1]).sum(axis=1)).sum()
-        factors = _factors(beliefs @ rates, beliefs, sample.tails, sample.heads)
+        factors = _factors(beliefs @ rates, wide_beliefs, sample.tails, sample.heads)
         total += 2 * self.training @ (factors - 1) - self.scoring @ (factors - 1)
         sent, received = self.pulls @ beliefs
         total += sent @ rates @ received + sent.sum() * received.sum()
@@ -176,86 +182,3 @@ def _factors(sent: Floats, beliefs: Floats, tails: Ints, heads: Ints) -> Floats:
         for group in range(sent.shape[1]):
             factors[row] += sent[tails[row], group] * beliefs[heads[row], group]
     return factors
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def _sweep(
-    starts: Ints,
-    edges: Ints,
-    pair_starts: Ints,
-    partners: Ints,
-    masses: Floats,
-    pulls: Floats,
-    rates: Floats,
-    shares: Floats,
-    beliefs: Floats,
-    messages: Floats,
-) -> tuple[float, Floats, Floats]:
-    """Updates each node in turn. `messages[edge, end]` is that end's belief without the edge.
-
-    Gives the sum of the nodes' log normalisers, and the edges found and expected between groups.
-    """
-    size, count = beliefs.shape
-    found, expected = np.zeros((count, count)), np.zeros((count, count))
-    around, logs, product = np.empty((2, count)), np.empty(count), np.empty(count)
-    tables, total = np.empty((2, count, count)), 0.0
-    for own in range(count):
-        for other in range(count):
-            tables[0, own, other] = tables[1, other, own] = rates[own, other]
-    pulled = np.zeros((2, count))
-    for node in range(size):
-        for own in range(count):
-            for end in range(2):
-                pulled[end, own] += pulls[end, node] * beliefs[node, own]
-    for node in range(size):
-        for own in range(count):
-            logs[own], product[own] = 0, shares[own]
-            for end in range(2):
-                around[end, own] = pulls[end, node] * pulled[1 - end, own]
-        for end in range(2):
-            slot = 2 * node + end
-            for entry in range(pair_starts[slot], pair_starts[slot + 1]):
-                partner, mass = np.uint32(partners[entry]), masses[entry]
-                for other in range(count):
-                    around[end, other] += mass * beliefs[partner, other]
-            for own in range(count):
-                for other in range(count):
-                    logs[own] -= tables[end, own, other] * around[end, other]
-            for entry in range(starts[slot], starts[slot + 1]):
-                edge = edges[entry]
-                for own in range(count):
-                    factor = 0.0
-                    for other in range(count):
-                        factor += tables[end, own, other] * messages[edge, 1 - end, other]
-                    messages[edge, end, own] = factor  # kept here until it is divided out
-                    product[own] *= factor
-                    if not 1e-100 < product[own] < 1e100:
-                        logs[own] += np.log(product[own])
-                        product[own] = 1
-        top, norm = -np.inf, 0.0
-        for own in range(count):
-            logs[own] += np.log(product[own])
-            top = max(top, logs[own])
-        for own in range(count):
-            product[own] = np.exp(logs[own] - top)
-            norm += product[own]
-        total += top + np.log(norm)
-        for own in range(count):
-            for end in range(2):
-                pulled[end, own] += pulls[end, node] * (product[own] / norm - beliefs[node, own])
-            beliefs[node, own] = product[own] / norm
-            for other in range(count):
-                expected[own, other] += beliefs[node, own] * around[0, other]
-        for end in range(2):
-            for entry in range(starts[2 * node + end], starts[2 * node + end + 1]):
-                edge, norm = edges[entry], 0.0
-                for own in range(count):
-                    cavity = messages[edge, end, own] = (
-                        beliefs[node, own] / messages[edge, end, own]
-                    )
-                    norm += cavity
-                    for other in range(0 if end else count):
-                        found[own, other] += cavity * rates[own, other] * messages[edge, 1, other]
-                for own in range(count):
-                    messages[edge, end, own] /= norm
-    return total, found, expected

@@ -7,7 +7,7 @@ own blocks on each side.
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -26,6 +26,7 @@ from gofreport.core.simd import (
     splat,
     store,
     summed_rows,
+    times_table,
     total,
     vector_rows,
 )
@@ -167,15 +168,6 @@ def _contacts(network: Network, degree_corrected: bool, density: float) -> _Cont
 
 
 @inlined
-def _times(weights: Floats, table: Floats, lane: int) -> Any:
-    """The vector from `lane` on of `weights @ table`."""
-    summed = splat(0.0)
-    for row in range(len(table)):
-        summed = summed + splat(weights[row]) * load(table, row * table.shape[1] + lane)
-    return summed
-
-
-@inlined
 def _find(
     own: _Contacts, chances: Floats, totals: Floats, way: int, node: int, found: Floats
 ) -> None:
@@ -184,7 +176,7 @@ def _find(
     for lane in range(0, width, LANES):
         edges = summed_rows(chances, lane, others, weights, starts[0, node], starts[0, node + 1])
         pairs = summed_rows(chances, lane, others, weights, starts[1, node], starts[1, node + 1])
-        pairs = pairs + _times(own.links[way, own.groups[way, node]], totals[way], lane)
+        pairs = pairs + times_table(own.links[way, own.groups[way, node]], totals[way], lane)
         store(found, lane, edges)
         store(found, width + lane, maximum(pairs, splat(0.0)) * splat(own.effects[way, node]))
 
@@ -262,8 +254,12 @@ def _alternate(
                 _find(contacts, chances, totals, way, node, found)
                 for lane in range(0, width, LANES):
                     score = load(scores, lane) if way else load(log_shares, side * width + lane)
-                    score = score + _times(found[0], terms[2 * (way + side)], lane)
-                    store(scores, lane, score + _times(found[1], terms[2 * (way + side) + 1], lane))
+                    score = score + times_table(found[0], terms[2 * (way + side)], lane)
+                    store(
+                        scores,
+                        lane,
+                        score + times_table(found[1], terms[2 * (way + side) + 1], lane),
+                    )
             for lane in range(0, width, LANES):
                 tops = maximum(tops, load(scores, lane))
             tops = splat(largest(tops))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 
+from gofreport.core.garbage import seldom_collected
 from gofreport.results import Results, from_json, to_json
 from gofreport.simulation.forks import Forks, can_fork
 
@@ -19,6 +20,7 @@ def standing_by() -> Iterator[None]:
         return
     ours, theirs = Pipe()
 
+    @seldom_collected()
     def serve() -> bytes:
         from gofreport.report.output import page
 
