@@ -21,7 +21,7 @@ MOST_PAIRS = 2_000_000  # with more, the check itself has better use for the cor
 
 
 def rehearse(models: Sequence[Candidate], steps: Steps) -> None:
-    """Nothing comes of it but the disk cache. The check starts from the other end of the list."""
+    """Nothing comes of it but the disk cache. The check itself starts with fits and statistics."""
     network, workers = steps.network, steps.workers
     if network.pair_count > MOST_PAIRS or not workers.may_fork() or not compiler.share_first_run():
         return
@@ -54,15 +54,7 @@ def _parts(models: Sequence[Candidate], steps: Steps) -> list[Callable[[], objec
         ).finished()
 
     return [
-        *(
-            partial(draw, model)
-            for model in [*models[1:], models[0]]
-            if model.built_in and not model.weighted
-        ),
         advise,
-        *(
-            partial(each.compute, network, coins)
-            for each in steps.statistics[::-1]
-            if each.compiled
-        ),
+        *(partial(draw, model) for model in models if model.built_in and not model.weighted),
+        *(partial(x.compute, network, coins) for x in steps.statistics[::-1] if x.compiled),
     ]

@@ -141,7 +141,7 @@ def _shared(indptr: Ints, indices: Ints, in_indptr: Ints, in_indices: Ints) -> I
         for entry in range(first, last):
             marks[indices[entry]] = tail
         for entry in range(first, last):
-            head, count = indices[entry], 0
+            head, count = np.int64(indices[entry]), 0
             if in_indptr[head + 1] - in_indptr[head] > 16 * (last - first):  # a hub is searched
                 count = _common(indptr, indices, tail, in_indptr, in_indices, head, found)
             else:
@@ -165,8 +165,8 @@ def _changes(
 ) -> Floats:
     changes, found = np.zeros(len(tails)), np.empty(len(indptr), np.int64)
     for row in range(len(tails)):
-        tail, head = tails[row], heads[row]
-        own = int(_place(indices, indptr[tail], indptr[tail + 1], head) >= 0)
+        tail, head = np.int64(tails[row]), np.int64(heads[row])
+        own = 1 if _place(indices, indptr[tail], indptr[tail + 1], head) >= 0 else 0
         count = _common(indptr, indices, tail, in_indptr, in_indices, head, found)
         if not (count or directed):
             continue

@@ -88,7 +88,7 @@ class LabelChain:
         self.rates = vector_rows(2, room, room)
         self.rates.fill(1)  # so that the spare columns have a logarithm
         self.open = np.ones((self.sides.max() + 1, room), bool)  # the blocks that a side may use
-        self.amounts = Amounts.of(np.zeros(0), 0, room, self.ways, corrected)
+        self.amounts: Amounts | None = None
         self.scores = np.zeros((0, room))  # given a row a node, it keeps each block's log chance
         work = room * (20 * network.size + 4 * network.edge_count + self.unseen.size)
         self.sweeps, self.swept = int(np.clip(WORK / work, FEWEST_SWEEPS, SWEEPS)), 0
@@ -110,7 +110,7 @@ class LabelChain:
             self.rate_means[kind] = draw_rates(state, tables, cells, self.symmetric, *prior, rates)
         if not self.network.weighted:
             draw_counts(state, self.ends, labels, effects, rates, self.counts)
-        if len(self.amounts.logs):
+        if self.amounts is not None:
             self.amounts.draw(self.ends, labels, self.rng)
         scratch = np.zeros((4, 2, rates.shape[2]))
         draw_shares(state, self.sides, labels, self.open, scratch[3])

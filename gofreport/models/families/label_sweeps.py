@@ -161,7 +161,7 @@ def draw_nodes(
     rates: Floats,
     logs: Floats,
     shapes: Floats,
-    amounts: Amounts,
+    amounts: Amounts | None,
     labels: Ints,
     effects: Floats,
     degrees: Floats,
@@ -213,7 +213,7 @@ def draw_nodes(
                     lane,
                     summed_rows(logs[1 - way], lane, blocks, weights, np.int64(0), tied) - cost,
                 )
-            if len(amounts.logs):
+            if amounts is not None:
                 for entry in range(first, first + tied):
                     add_edge(
                         amounts,
@@ -237,7 +237,7 @@ def draw_nodes(
             left, chosen = left - scores[chosen], chosen + 1
         for way in range(ways):
             before = effects[way, node]
-            if len(amounts.logs):
+            if amounts is not None:
                 at = 2 * (way * size + node)
                 draw_effect(amounts, way, starts[at + 1] - starts[at], node, chosen)
             if shapes[way] and before:
