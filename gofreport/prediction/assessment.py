@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from gofreport.prediction.frequencies import Frequencies
 from gofreport.prediction.next_wave import from_next_wave, persistence
 from gofreport.prediction.ranking import Ranking
 from gofreport.prediction.recalibration import Recalibrated, gain, recalibrate
-from gofreport.prediction.reliability import NullCurves
+from gofreport.prediction.reliability import MANY_PAIRS, NullCurves
 from gofreport.prediction.rivals import rivals
 from gofreport.prediction.scored import Scored
 from gofreport.prediction.scores import (
@@ -77,7 +78,7 @@ def score_forecasts(
     source = from_forecasts(listed)
 
     def score() -> Assessed:
-        calibration = _calibration(listed.network, source, None, NOT_VALIDATED, streams)
+        calibration = partial(_calibration, listed.network, source, None, NOT_VALIDATED, streams)
         return _assessed(listed.network, source, calibration, streams, families=families)
 
     return Predicted(workers.begin(score), None if source.ranks_only else source.shared)
@@ -134,14 +135,19 @@ def predict(
                 " Without this test, miscalibration is no evidence against the family: estimating "
                 "a true model causes some too."
             )
-        calibration = _calibration(network, source, fit, null, streams)
+        calibration: Callable[[], Calibration | None]
+        calibration = partial(_calibration, network, source, fit, null, streams)
+        if len(source.scored) > MANY_PAIRS and len(source.scored.levels):  # both sides need those
+            calibration = workers.begin(calibration)
         ties = _assessed(network, source, calibration, streams, plan=plan, seen=seen, fixed=fixed)
         if not fit.weighted:
             return ties
         more = weight_scores(source, simulated, seen, streams.child("uniform").rng())
         return replace(ties, result=structs.replace(ties.result, **more))
 
-    return Predicted(workers.begin(score), None if source.ranks_only else source.shared)
+    # Where it can be forked, the whole prediction runs beside the rest already.
+    scoring = cache(score) if workers.may_fork(fit.releases_gil) else workers.begin(score)
+    return Predicted(scoring, None if source.ranks_only else source.shared)
 
 
 def _calibration(
@@ -181,7 +187,7 @@ def _simulated(
 def _assessed(
     network: Network,
     source: Source,
-    calibration: Calibration | None,
+    calibration: Callable[[], Calibration | None],
     streams: Streams,
     *,
     plan: Plan | None = None,
@@ -241,7 +247,7 @@ def _assessed(
         else len(distinct(pair_keys(scored.tails[impossible], scored.heads[impossible]))),
         baseline=Scores(**means.baseline, **ranks.baseline),
         standard_errors=Scores(**means.errors, **ranks.errors),
-        calibration=calibration,
+        calibration=calibration(),
         recalibration=gain(once, crossed, not source.ranks_only)
         if crossed is not None and source.held_out
         else None,
