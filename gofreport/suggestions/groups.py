@@ -166,7 +166,9 @@ class _Search:
             if sweep >= fixed:
                 if self.symmetric:
                     found, expected = found + found.T, expected + expected.T
-                rates, shares = (found + 0.1) / (expected + 0.1), beliefs.mean(axis=0) + 1e-9
+                # A sampled sum can fall below 0 where a group holds a few hubs.
+                rates = (found + 0.1) / (expected.clip(0) + 0.1)
+                shares = beliefs.mean(axis=0) + 1e-9
         total -= np.log(((messages[:, 0] @ rates) * messages[:, 1]).sum(axis=1)).sum()
         factors = _factors(beliefs @ rates, wide_beliefs, sample.tails, sample.heads)
         total += 2 * self.training @ (factors - 1) - self.scoring @ (factors - 1)

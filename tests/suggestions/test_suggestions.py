@@ -228,3 +228,10 @@ def test_terms_for_each_end_take_the_place_of_one_for_both():
     assert checked(one_end(0, "ocov", "directed"), "logit:cov=x").suggestions[0].try_ == (
         "logit:ocov=x,icov=x"
     )
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_sampled_pairs_give_no_group_a_negative_rate(networks):
+    blogs = gofreport.read_network(networks / "polblogs.gml", directed=False)
+    report = gofreport.check(blogs, "er", 19, statistics="shared_partners", cv="none", jobs=1)
+    assert "groups" in [each.mechanism for each in report.results.models[0].suggestions]
