@@ -20,6 +20,7 @@ from gofreport.core.arrays import Floats, Ints
 from gofreport.core.kernels import WITHOUT_JIT, inlined, kernel
 
 LANES = 8
+NEVER = -1e300  # the log share of the columns that only fill up a vector
 ROWS_AHEAD = 32  # of a table, which are asked for early
 LEAST_EXPONENT = -100.0  # so that products of a few results are not subnormal, which is slow
 

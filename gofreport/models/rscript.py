@@ -5,7 +5,6 @@ so that the command line can start one first.
 """
 
 import atexit
-import ctypes
 import os
 import shutil
 import signal
@@ -15,10 +14,12 @@ import threading
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Any
 
+from gofreport.core.children import end_with_parent
 from gofreport.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ _SCRIPT = Path(__file__).parent / "foreign" / "ergm.R"
 _DONE = b"The task is done."
 _QUICK_START = {"R_ENABLE_JIT": "0", "R_NSIZE": "3000k"}  # no compiling, and few collections
 _MOST_BYTES = 10**7  # of answers, after which an idle R would hold much memory
-_PR_SET_PDEATHSIG = 1
 
 # By process and program: a forked copy must not speak to its parent's sessions.
 _idle: defaultdict[tuple[int, str], list["_Session"]] = defaultdict(list)
@@ -109,7 +109,8 @@ class _Session:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            preexec_fn=_end_with_parent if alone else None,
+            # A forked worker is killed outright, and so cannot close its session.
+            preexec_fn=partial(end_with_parent, signal.SIGINT) if alone else None,
         )
 
     @property
@@ -143,8 +144,3 @@ class _Session:
                 self._process.kill()
         shutil.rmtree(self.folder, ignore_errors=True)
         atexit.unregister(self.close)
-
-
-def _end_with_parent() -> None:
-    """A forked worker is killed outright, and so cannot close its session."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGINT)

@@ -137,7 +137,8 @@ def predict(
             )
         calibration: Callable[[], Calibration | None]
         calibration = partial(_calibration, network, source, fit, null, streams)
-        if len(source.scored) > MANY_PAIRS and len(source.scored.levels):  # both sides need those
+        if len(source.scored) > MANY_PAIRS:
+            _ = source.scored.levels  # sorted here, once for both sides
             calibration = workers.begin(calibration)
         ties = _assessed(network, source, calibration, streams, plan=plan, seen=seen, fixed=fixed)
         if not fit.weighted:

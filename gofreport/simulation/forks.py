@@ -4,7 +4,6 @@ A copy has only the thread that made it, so none is made beside other threads, a
 user's code, whose libraries may keep threads out of Python's sight.
 """
 
-import ctypes
 import mmap
 import os
 import pickle
@@ -19,10 +18,11 @@ from typing import Any, Generic, TypeVar
 
 import cloudpickle
 
+from gofreport.core.children import end_with_parent
+
 T = TypeVar("T")
 
 WORTH_FORKING = 0.04  # seconds of work that are left
-_PR_SET_PDEATHSIG = 1
 
 
 def can_fork() -> bool:
@@ -138,7 +138,7 @@ class _Fork(Generic[T]):
                 return
             try:
                 signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
-                ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+                end_with_parent(signal.SIGKILL)
                 if os.getppid() == parent:
                     cloudpickle.dump(work(), pipe)
                     pipe.flush()

@@ -8,6 +8,7 @@ from gofreport.core.arrays import Floats, Ints
 from gofreport.core.kernels import inlined, kernel
 from gofreport.core.simd import (
     LANES,
+    NEVER,
     add_to,
     exp,
     largest,
@@ -22,7 +23,6 @@ from gofreport.core.simd import (
     vector_rows,
 )
 
-NEVER = -1e300  # the log share of the padding
 FACTORS_A_LOGARITHM = 16  # too few for their product to overflow
 
 

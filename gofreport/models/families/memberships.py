@@ -18,6 +18,7 @@ from gofreport.core.kernels import inlined, kernel
 from gofreport.core.network import Network
 from gofreport.core.simd import (
     LANES,
+    NEVER,
     add_to,
     exp,
     largest,
@@ -36,7 +37,6 @@ from gofreport.models.families.family import smoothed_mean
 MOST_CHOSEN_BLOCKS, FIRST_VECTORS = 32, 8
 TRIAL_SWEEPS = 6
 MAX_SWEEPS = 300
-NEVER = -1e300  # the log share of the columns that only fill up a vector
 
 
 class _Contacts(NamedTuple):
