@@ -72,7 +72,7 @@ class DirectChain:
         if excess[[[births.TAIL_DEGREE], [births.HEAD_DEGREE]], graph.degrees].any():
             return None
         # No two statistics' errors cancel in this sum. A name may give its decay to six digits.
-        mix = np.log(np.arange(len(tables)) + np.e)
+        mix = np.log(np.arange(len(tables)) + np.pi)
         ours = births.changes(graph, np.tensordot(mix[None], tables, 1), pairs, False)[:, 0]
         if not np.allclose(ours, rows[:, 2:][:, dependent] @ mix, rtol=1e-5, atol=1e-5):
             return None
