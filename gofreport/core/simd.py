@@ -324,3 +324,21 @@ def times_table(weights: Floats, table: Floats, lane: int) -> Any:
     for row in range(len(table)):
         summed = summed + splat(weights[row]) * load(table, row * table.shape[1] + lane)
     return summed
+
+
+@inlined
+def exponentiate(scores: Floats, width: int) -> tuple[float, float, float]:
+    """Turns scores into weights of at most 1. Gives their sum, the log of the sum before that
+    scaling, and the entropy of the chances that they stand for.
+    """
+    tops, masses, gaps = splat(-math.inf), splat(0.0), splat(0.0)
+    for lane in range(0, width, LANES):
+        tops = maximum(tops, load(scores, lane))
+    top = largest(tops)
+    for lane in range(0, width, LANES):
+        gap = load(scores, lane) - splat(top)
+        weight = exp(gap)
+        masses, gaps = masses + weight, gaps + weight * gap
+        store(scores, lane, weight)
+    mass = total(masses)
+    return mass, top + math.log(mass), math.log(mass) - total(gaps) / mass

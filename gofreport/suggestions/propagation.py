@@ -1,7 +1,5 @@
 """A sweep of belief propagation for groups. A row of groups is padded to whole vectors."""
 
-import math
-
 import numpy as np
 
 from gofreport.core.arrays import Floats, Ints
@@ -10,11 +8,9 @@ from gofreport.core.simd import (
     LANES,
     NEVER,
     add_to,
-    exp,
-    largest,
+    exponentiate,
     load,
     log,
-    maximum,
     splat,
     store,
     summed_rows,
@@ -88,15 +84,10 @@ def _sweep(
                         store(messages[edges[entry], end], lane, factor)  # until it is divided out
                         product = product * factor
                     add_to(logs, lane, log(product))
-        tops, weights = splat(NEVER), splat(0.0)
+        mass, normaliser, _ = exponentiate(logs, width)
+        normalisers += normaliser
         for lane in range(0, width, LANES):
-            tops = maximum(tops, load(logs, lane))
-        for lane in range(0, width, LANES):
-            store(logs, lane, exp(load(logs, lane) - splat(largest(tops))))
-            weights = weights + load(logs, lane)
-        normalisers += largest(tops) + math.log(total(weights))
-        for lane in range(0, width, LANES):
-            belief = load(logs, lane) / splat(total(weights))
+            belief = load(logs, lane) / splat(mass)
             for end in range(2):
                 add_to(
                     pulled[end],

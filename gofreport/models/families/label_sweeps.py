@@ -10,15 +10,13 @@ from gofreport.core.kernels import RandomState, kernel, uniform
 from gofreport.core.simd import (
     LANES,
     add_to,
-    exp,
-    largest,
+    exponentiate,
     load,
     log,
     maximum,
     splat,
     store,
     summed_rows,
-    total,
 )
 from gofreport.core.variates import gamma, positive_poisson
 from gofreport.models.families.weighted.amounts import (
@@ -226,13 +224,7 @@ def draw_nodes(
                 integrate_effect(amounts, way, tied, scores[:room])
         for block in range(room if len(kept_scores) else 0):
             kept_scores[node, block] = scores[block]
-        tops, masses = splat(-math.inf), splat(0.0)
-        for lane in range(0, width, LANES):
-            tops = maximum(tops, load(scores, lane))
-        for lane in range(0, width, LANES):
-            store(scores, lane, exp(load(scores, lane) - splat(largest(tops))))
-            masses = masses + load(scores, lane)
-        left, chosen = uniform(state) * total(masses), 0
+        left, chosen = uniform(state) * exponentiate(scores, width)[0], 0
         while left >= scores[chosen] and chosen < room - 1:
             left, chosen = left - scores[chosen], chosen + 1
         for way in range(ways):

@@ -20,15 +20,13 @@ from gofreport.core.simd import (
     LANES,
     NEVER,
     add_to,
-    exp,
-    largest,
+    exponentiate,
     load,
     maximum,
     splat,
     store,
     summed_rows,
     times_table,
-    total,
     vector_rows,
 )
 from gofreport.models.families.block_starts import BlockStarts
@@ -249,7 +247,7 @@ def _alternate(
             return bound, True
         entropy = 0.0
         for node in range(size):
-            side, tops, masses, gaps = sides[node], splat(NEVER), splat(0.0), splat(0.0)
+            side = sides[node]
             for way in range(ways):
                 _find(contacts, chances, totals, way, node, found)
                 for lane in range(0, width, LANES):
@@ -260,16 +258,8 @@ def _alternate(
                         lane,
                         score + times_table(found[1], terms[2 * (way + side) + 1], lane),
                     )
-            for lane in range(0, width, LANES):
-                tops = maximum(tops, load(scores, lane))
-            tops = splat(largest(tops))
-            for lane in range(0, width, LANES):
-                gap = load(scores, lane) - tops
-                weight = exp(gap)
-                masses, gaps = masses + weight, gaps + weight * gap
-                store(scores, lane, weight)
-            mass = total(masses)
-            entropy += math.log(mass) - total(gaps) / mass
+            mass, _, own_entropy = exponentiate(scores, width)
+            entropy += own_entropy
             for lane in range(0, width, LANES):
                 chance = load(scores, lane) * splat(1 / mass)
                 change = chance - load(chances, node * width + lane)
