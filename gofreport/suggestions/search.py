@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from gofreport.suggestions.attributes import ADDITIVE
 from gofreport.suggestions.regression import added
@@ -51,12 +52,23 @@ class Search:
 
     def _best(self, ranked: list[Step]) -> tuple[Step, list[Step]]:
         """The next step, and any whose gain given it is known. What is hidden yields to a cause."""
+        ranked = [step for step in ranked if not self._is_mimicked(step, ranked)]
         named = next((step for step in ranked if step.term.covariate), None)
         if ranked[0].gain.groups and named and named.nats > LEAST_NAMED * ranked[0].nats:
             return named, []
         if ranked[0].term.by_node:
             return self._before_effects(ranked) or self._effects_or_closure(ranked), []
         return self._groups_or_closure(ranked)
+
+    def _is_mimicked(self, step: Step, ranked: list[Step]) -> bool:
+        """Groups and node effects both make triangles, so closure can outlast each and not both."""
+        mimics = [each for each in ranked if each.gain.groups or each.term.by_node]
+        return (
+            step.term.mechanism == "closure"
+            and len(mimics) > 1
+            and sum(each.nats for each in mimics) > step.nats
+            and not reduce(Search.given, mimics, self).tried(step.term)
+        )
 
     def _before_effects(self, ranked: list[Step]) -> Step | None:
         """Node effects would swallow a sum over the two ends, so one that adds to them leads."""

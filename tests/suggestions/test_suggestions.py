@@ -67,6 +67,20 @@ def test_each_spec_keeps_the_model_and_the_suggestions_before_it():
     assert fits == sorted(fits, reverse=True)
 
 
+def test_groups_with_uneven_degrees_between_two_sides_are_not_taken_for_closure():
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        alike = np.arange(48)[:, None] % 3 == np.arange(72) % 3
+        effects = rng.normal(0, 0.7, (48, 1)) + rng.normal(0, 0.7, 72)
+        rows, columns = np.nonzero(rng.random(alike.shape) < expit(2.3 * alike - 3.2 + effects))
+        network = gofreport.Network.build(
+            list(map(str, range(120))), rows, 48 + columns, is_row=np.arange(120) < 48
+        )
+        report = gofreport.check(network, "er", **QUICK)
+        assert set(named(report.results.models[0])) == {("groups", None), ("degrees", None)}
+        assert "about 3 on each side" in " ".join(str(report).split())
+
+
 def test_a_copy_of_an_attribute_adds_nothing_to_it():
     graph = school(1, team=1.8)
     nx.set_node_attributes(graph, {i: x.upper() for i, x in graph.nodes("team")}, "shirt")

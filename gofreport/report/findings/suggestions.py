@@ -55,8 +55,8 @@ def _term(results: Results, model: ModelResult, suggestion: Suggestion) -> str:
             for form in suggestion.forms
         )
     if suggestion.mechanism == "groups":
-        count = suggestion.groups
-        return f"unobserved groups, about {count} in all" if count else "unobserved groups"
+        count, where = suggestion.groups, "on each side" if results.network.bipartite else "in all"
+        return f"unobserved groups, about {count} {where}" if count else "unobserved groups"
     if suggestion.mechanism == "degrees":
         return f"a term for {'strengths' if model.weighted else 'degrees'}"
     return "memory of the last wave" if suggestion.mechanism == "memory" else suggestion.mechanism
