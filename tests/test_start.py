@@ -76,3 +76,15 @@ def test_a_pdf_that_a_waiting_copy_sets_is_the_usual_one(club, tmp_path, monkeyp
     _, loaded = command("check", club, "-m", "er", "-n", "19", "--cv", "none", "-j", "2", "-o", pdf)
     assert ("weasyprint" in loaded) == (sys.platform != "linux")
     assert pdf.read_bytes() == gofreport.load_report(pdf).render(".pdf")
+
+
+@pytest.mark.parametrize(("model", "jobs", "code"), [("er", "1", 0), ("sbm:by=nothing", "2", 2)])
+def test_a_command_that_asks_for_a_pdf_leaves_no_temporary_files(
+    club, tmp_path, monkeypatch, model, jobs, code
+):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    words = "-m", model, "-n", "19", "--cv", "none", "-j", jobs, "-o", tmp_path / "fit.pdf"
+    done = subprocess.run([sys.executable, "-m", "gofreport", "check", club, *words])
+    assert done.returncode == code
+    assert not list(temporary.iterdir())

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from contextlib import closing
 from functools import cache, lru_cache, partial
 from typing import Any
 
@@ -54,24 +55,25 @@ def as_html(results: Results) -> bytes:
 def as_pdf(results: Results) -> bytes:
     """The fullest first page that is one page, and the fullest body that keeps to the limit."""
     content = to_json(results)
-    pages, press = _pages_of(content), pdf.Press()
-    first, models = pages.fullest, len(results.models)
-    # Page one of a few models nearly always fits, so it is tried with the rest.
-    if models > 3 or press.runs_on(pages.html(first, pages.sections, 0), "summary"):
-        for first in first_pages(pages.results):
-            if press.set(pages.html(first, [], 0)) == 1:
+    pages, models = _pages_of(content), len(results.models)
+    first = pages.fullest
+    with closing(pdf.Press()) as press:
+        # Page one of a few models nearly always fits, so it is tried with the rest.
+        if models > 3 or press.runs_on(pages.html(first, pages.sections, 0), "summary"):
+            for first in first_pages(pages.results):
+                if press.set(pages.html(first, [], 0)) == 1:
+                    break
+        for step in range(len(layout.MOST_ROWS)):
+            if press.set(pages.html(first, pages.sections, step)) <= most_pages(models):
                 break
-    for step in range(len(layout.MOST_ROWS)):
-        if press.set(pages.html(first, pages.sections, step)) <= most_pages(models):
-            break
-    return press.printed(content, results.audit.created)
+        return press.printed(content, results.audit.created)
 
 
 def warm_up() -> None:
     """Loads what the first PDF would."""
-    press = pdf.Press()
-    press.set('<html lang="en"><title>Report</title><p style="font-family: Report Sans">Report')
-    press.printed(b"{}", None)
+    with closing(pdf.Press()) as press:
+        press.set('<html lang="en"><title>Report</title><p style="font-family: Report Sans">Report')
+        press.printed(b"{}", None)
     for name in _templates().list_templates(["html", "css"]):
         _templates().get_template(name)
 

@@ -52,6 +52,10 @@ class Press:
         self._options = {"stylesheets": [faces], "pdf_variant": "pdf/a-3b", "pdf_tags": True}
         self._page = ""
 
+    def close(self) -> None:
+        """WeasyPrint deletes its copies of the fonts only if they are collected before the exit."""
+        self._fonts.__del__()
+
     def set(self, page: str) -> int:
         """Gives the number of pages."""
         if page != self._page:

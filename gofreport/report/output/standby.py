@@ -1,6 +1,7 @@
 """A copy of this process that loads the typesetter while a check loads, and later sets its PDF."""
 
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
@@ -24,12 +25,13 @@ def standing_by() -> Iterator[None]:
     def serve() -> bytes:
         from gofreport.report.output import page
 
+        tempfile.tempdir = folder  # which goes even if this copy is killed
         page.warm_up()
         while not (content := theirs.recv_bytes()):
             theirs.send_bytes(b"")
         return page.as_pdf(from_json(content))
 
-    with ours, closing(Forks(1)) as forks:
+    with ours, tempfile.TemporaryDirectory() as folder, closing(Forks(1)) as forks:
         with theirs:
             answer = forks.begin(serve)
         _waiting[:] = [(ours, answer)] if answer else []
