@@ -85,6 +85,8 @@ def test_a_command_that_asks_for_a_pdf_leaves_no_temporary_files(
     (temporary := tmp_path / "temporary").mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))
     words = "-m", model, "-n", "19", "--cv", "none", "-j", jobs, "-o", tmp_path / "fit.pdf"
-    done = subprocess.run([sys.executable, "-m", "gofreport", "check", club, *words])
+    # WeasyPrint cleans up by itself if the collector happens to run.
+    start = "import gc; gc.disable(); from gofreport.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", start, "check", club, *words])
     assert done.returncode == code
     assert not list(temporary.iterdir())
